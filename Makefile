@@ -1,0 +1,49 @@
+# The commands that people type. CMake builds; the scripts in deploy/packaging and .ci do the rest.
+
+JOBS ?= $(shell nproc)
+
+# Keep the checkout's path out of ccache's keys, so that all clones share one cache.
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := true
+export CCACHE_SLOPPINESS := include_file_ctime,include_file_mtime
+
+PACKAGES := deploy/packaging/packages.sh
+BUILD := cmake --build build --parallel $(JOBS)
+
+MAKEFLAGS += --no-print-directory
+.DEFAULT_GOAL := build
+.NOTPARALLEL:
+.PHONY: build image test demo lint format clean help configure
+
+build: configure ## Build the programs and the tests
+	@$(BUILD)
+
+image: configure ## Write the container image to build/image.tar
+	@$(BUILD) --target kubelet-gpu-plugin
+	@deploy/packaging/image.sh build/kubelet-gpu-plugin build/image.tar
+
+test: build image ## Run all tests, also on a real Kubernetes node where one can run
+	@.ci/with-real-node ctest --test-dir build -j2 --output-on-failure --no-tests=error
+
+demo: image ## Show a pod getting its GPU
+	@$(BUILD) --target gpu-sim gpu-demo
+	@.ci/with-real-node e2e/demo
+
+lint: configure ## Check the C++, the scripts and the charts
+	@$(PACKAGES) lint
+	@$(BUILD) --target proto_headers
+	@.ci/lint
+
+format: ## Format the tracked C++ files in place
+	@$(PACKAGES) format
+	@.ci/tracked c++ | xargs -r -d '\n' clang-format-14 -i
+
+clean: ## Remove build/
+	rm -rf build
+
+help: ## List these commands
+	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 14
+
+configure:
+	@$(PACKAGES) build
+	@test -f build/build.ninja || cmake -S . -B build -G Ninja $(CMAKE_FLAGS)
