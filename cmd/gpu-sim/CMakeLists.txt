@@ -1,0 +1,1 @@
+gpu_program(gpu-sim SOURCES main.cc DEPS sim)

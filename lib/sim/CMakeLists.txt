@@ -1,0 +1,1 @@
+gpu_library(sim SOURCES machine.cc named_machines.cc nodes.cc pci.cc tree.cc DEPS base)
