@@ -1,0 +1,18 @@
+# One test for each cluster in scenarios/, and one for each route of the demo. They need `make image`.
+
+function(add_e2e_test name)
+  add_test(NAME e2e.${name} COMMAND ${ARGN})
+  set_tests_properties(e2e.${name} PROPERTIES
+    LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})
+endfunction()
+
+file(GLOB clusters CONFIGURE_DEPENDS scenarios/*.sh)
+foreach(file IN LISTS clusters)
+  get_filename_component(cluster ${file} NAME_WE)
+  add_e2e_test(${cluster} ${CMAKE_CURRENT_SOURCE_DIR}/run ${cluster})
+  # The longest tests start first.
+  set_tests_properties(e2e.${cluster} PROPERTIES COST 100)
+endforeach()
+
+add_e2e_test(demo ${CMAKE_CURRENT_SOURCE_DIR}/demo-test real-node)
+add_e2e_test(demo-in-process ${CMAKE_CURRENT_SOURCE_DIR}/demo-test in-process)

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Everything that a scenario can call.
+
+E2E=$(readlink -f "${BASH_SOURCE[0]%/*}/..")
+REPO=${E2E%/*}
+BUILD_DIR=$(readlink -m "${BUILD_DIR:-$REPO/build}")
+export BUILD_DIR
+
+# shellcheck source-path=SCRIPTDIR/..
+{
+  source "$E2E/lib/wait.sh"
+  source "$E2E/lib/expect.sh"
+  source "$E2E/lib/skip.sh"
+  source "$E2E/lib/api.sh"
+  source "$E2E/lib/node.sh"
+  source "$E2E/lib/driver.sh"
+  source "$E2E/lib/pods.sh"
+}

@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# Installing the driver, and looking at its pod, its slices and its files.
+
+CHART=$REPO/charts/intel-gpu-resource-driver
+PLUGIN_LABEL=app=intel-gpu-resource-driver
+PLUGIN_DIR=/var/lib/kubelet/plugins/gpu.intel.com
+CDI_DIR=/var/run/cdi
+
+import_image() { ctr -n k8s.io images import "$BUILD_DIR/image.tar" >/dev/null; }
+
+# install_chart [HELM FLAG]...
+# shellcheck disable=SC2120 # the flags are optional
+install_chart() {
+  helm upgrade --install intel-gpu "$CHART" --namespace kube-system --disable-openapi-validation "$@" >/dev/null
+}
+
+# install_manifest FILE: applies a manifest with our image in place of the word IMAGE.
+install_manifest() {
+  sed "s|image: IMAGE\$|image: localhost/intel-gpu-resource-driver:$(<"$REPO/VERSION")|" "$1" | apply
+}
+
+# plugin_pod FILTER: a jq filter on the plugin's pod.
+plugin_pod() {
+  api_query "/api/v1/namespaces/kube-system/pods?labelSelector=$PLUGIN_LABEL" \
+    ".items[] | select(.metadata.deletionTimestamp | not) | $1"
+}
+
+plugin_status() { plugin_pod ".status.containerStatuses[0] | $1"; }
+
+plugin_log() { api_get "/api/v1/namespaces/kube-system/pods/$(plugin_pod .metadata.name)/log"; }
+
+wait_for_plugin() { expect_soon "the plugin's readiness" true plugin_status .ready; }
+
+# Deletes the plugin's pod and waits until the next one is ready.
+replace_plugin() {
+  kubectl delete pod --namespace kube-system --selector "$PLUGIN_LABEL" >/dev/null
+  wait_for_plugin
+}
+
+# Kills the plugin, which leaves its sockets behind, and waits until its container runs again.
+crash_plugin() {
+  local id restarts
+  read -r id restarts < <(plugin_status '"\(.containerID) \(.restartCount)"')
+  ctr -n k8s.io tasks kill --signal KILL "${id#containerd://}"
+  expect_soon "the plugin's restart" true plugin_status ".restartCount > $restarts and .state.running != null"
+}
+
+# passed_probes TYPE: how many Startup, Liveness or Readiness probes the plugin's pod has passed.
+passed_probes() {
+  api_get "/api/v1/nodes/$NODE_NAME/proxy/metrics/probes" |
+    awk -v uid="$(plugin_pod .metadata.uid)" -v type="probe_type=\"$1\",result=\"successful\"" \
+      'index($0, uid) && index($0, type) { count += $NF } END { print count + 0 }'
+}
+
+# has_passed_probes TYPE COUNT
+has_passed_probes() { (($(passed_probes "$1") >= $2)); }
+
+# The kubelet has accepted the plugin's registration.
+is_registered() { grep -q '"Registered DRA plugin".*gpu.intel.com' "$NODE_DIR/kubelet.log"; }
+
+# slices FILTER: a jq filter on the list of the driver's slices.
+slices() { api_query "/apis/resource.k8s.io/v1/resourceslices?fieldSelector=spec.driver=gpu.intel.com" ".items | $1"; }
+
+# The names of the published devices, in the order of the slices.
+published_gpus() { slices '[.[].spec.devices[]?.name] | join(" ")'; }
+
+# How often the plugin has tried to write a slice.
+slice_writes() { awk '/"username":"[^"]*:intel-gpu-sa"/ { count++ } END { print count + 0 }' "$NODE_DIR/audit.jsonl"; }
+
+spec_of() { echo "$CDI_DIR/gpu.intel.com-claim_$1.json"; }
+
+record_of() { echo "$PLUGIN_DIR/state/$(</proc/sys/kernel/random/boot_id)/claims/$1.json"; }
+
+# Every file that the plugin keeps for claims, of this boot or another.
+claim_files() { find "$CDI_DIR/" "$PLUGIN_DIR" -type f \( -path "$CDI_DIR/*" -o -path '*/claims/*' \) | sorted_words; }
+
+# The plugin logs nothing and writes no slice while the kubelet probes it twice more. That takes five
+# to ten seconds under the chart.
+expect_idle_plugin() {
+  local log writes probes
+  log=$(plugin_log)
+  writes=$(slice_writes)
+  probes=$(passed_probes Readiness)
+  ((writes > 0)) || fail "the audit log shows not even the first write of a slice"
+  wait_for "two more probes" has_passed_probes Readiness $((probes + 2))
+  expect "the plugin's log" "$log" plugin_log
+  expect "the writes of slices" "$writes" slice_writes
+}

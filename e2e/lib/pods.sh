@@ -1,0 +1,125 @@
+# shellcheck shell=bash
+# Pods with claims, in the namespace `default`, and what they see from inside.
+
+# Applies the manifests on the input. The API server validates them, so kubectl need not fetch the schemas.
+apply() { kubectl apply --server-side --validate=false -f - >/dev/null; }
+
+# The claim templates that pods name, and the namespace's permission for admin access.
+install_claim_templates() {
+  kubectl label namespace default resource.kubernetes.io/admin-access=true >/dev/null
+  apply <"$E2E/cases/claims.yaml"
+}
+
+# pod_manifest NAME TEMPLATE: a pod that idles with a claim, and ends at once on SIGTERM.
+pod_manifest() {
+  cat <<YAML
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: $1}
+spec:
+  hostNetwork: true
+  automountServiceAccountToken: false
+  resourceClaims: [{name: gpu, resourceClaimTemplateName: $2}]
+  containers:
+    - name: main
+      image: localhost/busybox:1
+      command: [sh, -c, "trap exit TERM; sleep inf & wait"]
+      resources: {claims: [{name: gpu}]}
+YAML
+}
+
+# create_pods TEMPLATE NAME...
+create_pods() {
+  local name
+  for name in "${@:2}"; do pod_manifest "$name" "$1"; done | apply
+}
+
+# pod NAME FILTER: a jq filter on a pod.
+pod() { api_query "/api/v1/namespaces/default/pods/$1" "$2"; }
+
+wait_for_pods() {
+  local name
+  for name; do expect_soon "the phase of pod $name" Running pod "$name" .status.phase; done
+}
+
+# start_pods TEMPLATE NAME...
+start_pods() {
+  create_pods "$@"
+  wait_for_pods "${@:2}"
+}
+
+# A pod leaves the API server only after the kubelet has unprepared its claims.
+delete_pods() { kubectl delete pod --timeout="${PATIENCE}s" "$@" >/dev/null; }
+
+# Waits until the scheduler has found no GPU for a pod.
+expect_no_gpu_for() {
+  expect_soon "the scheduler's refusal of pod $1" true pod "$1" \
+    '.spec.nodeName == null and any(.status.conditions[]?; .message // "" | contains("cannot allocate all claims"))'
+}
+
+# claim_of POD FILTER: a jq filter on the pod's claim.
+claim_of() {
+  local name
+  name=$(pod "$1" '.status.resourceClaimStatuses[0].resourceClaimName')
+  api_query "/apis/resource.k8s.io/v1/namespaces/default/resourceclaims/$name" "$2"
+}
+
+# The PCI addresses of the GPUs that the scheduler gave to a pod.
+gpus_of() {
+  claim_of "$1" '.status.allocation.devices.results[].device' |
+    sed -E 's/^(.*)-(..)-(..)-(.)-0x....$/\1:\2:\3.\4/' | sorted_words
+}
+
+in_pod() { kubectl exec "$1" -- "${@:2}"; }
+
+# The character devices in a pod's /dev beyond those of every container, in the form of `drm_nodes`.
+nodes_in() {
+  local path major minor
+  in_pod "$1" find /dev -type c ! -path '/dev/pts/*' -exec stat -c '%n %t %T' {} + |
+    while read -r path major minor; do
+      [[ $path == /dev/@(null|zero|full|random|urandom|tty) ]] || echo "$path=$((16#$major)):$((16#$minor))"
+    done | sorted_words
+}
+
+# expect_gpu POD ADDRESS: the pod was given this GPU, and has its nodes and no others.
+expect_gpu() {
+  expect "the GPU of pod $1" "$2" gpus_of "$1"
+  expect_own_nodes "$1" "$2"
+}
+
+# expect_own_nodes POD [ADDRESS]: the pod has the nodes of the GPU that it was given, and no others.
+expect_own_nodes() {
+  expect "the nodes in pod $1" "$(drm_nodes "${2:-$(gpus_of "$1")}")" nodes_in "$1"
+}
+
+# access_in POD NODES: `allowed` or `denied`, as the device cgroup answers an open of each of NODES.
+# A node that the pod lacks is made with mknod. Behind a simulated node there is no driver, so an
+# open that the cgroup lets through ends in ENXIO, or in ENODEV if the host has the major.
+access_in() {
+  # shellcheck disable=SC2016 # the pod's shell expands it
+  in_pod "$1" sh -c '
+    for node in $0; do
+      path=${node%=*} number=${node#*=} made=
+      [ -e "$path" ] || { made=/dev/made; path=$made; mknod $made c "${number%:*}" "${number#*:}" || exit; }
+      error=$( (exec 3<>"$path") 2>&1)
+      case $error in
+        "" | *"No such device"*) echo allowed ;;
+        *"Operation not permitted") echo denied ;;
+        *) echo "$error" ;;
+      esac
+      [ -z "$made" ] || rm $made
+    done' "$2" | paste -sd ' '
+}
+
+# When the pod's first process started, in ticks since boot. It changes if the container restarts.
+start_time_of() { in_pod "$1" cut -d ' ' -f 22 /proc/1/stat; }
+
+# expect_untouched POD START_TIME: the same container still runs, and its claim is still prepared.
+expect_untouched() {
+  local uid
+  expect "the start time of pod $1" "$2" start_time_of "$1"
+  expect_own_nodes "$1"
+  uid=$(claim_of "$1" .metadata.uid)
+  [[ -f $(spec_of "$uid") && -f $(record_of "$uid") ]] || fail "pod $1 has lost its spec or record: $(claim_files)"
+}

@@ -1,0 +1,19 @@
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+# Only the node's own network namespace reaches this kubelet.
+authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
+authorization: {mode: AlwaysAllow}
+cgroupsPerQOS: false
+enforceNodeAllocatable: []
+failSwapOn: false
+oomScoreAdj: 0
+makeIPTablesUtilChains: false
+resolvConf: ""
+clusterDNS: [10.96.0.10] # nothing listens there; it only quiets a warning on every pod
+evictionHard: {memory.available: 1Mi}
+imageGCHighThresholdPercent: 100
+volumePluginDir: /run/real-node/volume-plugins
+# A prepare that met an unregistered driver, or a container that ended, is tried again within seconds.
+syncFrequency: 1s
+featureGates: {KubeletCrashLoopBackOffMax: true}
+crashLoopBackOff: {maxContainerRestartPeriod: 1s}

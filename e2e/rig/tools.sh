@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# What the real node needs from the host: fetching its programs, and saying what is missing.
+
+KUBE_VERSION=1.34.3
+TOOLS=${REAL_NODE_TOOLS:-/var/cache/real-node}
+KUBE_TOOLS=$TOOLS/kube-$KUBE_VERSION
+DEBIAN_TOOLS=$TOOLS/debian
+# shellcheck disable=SC2034 # read by real-node
+TOOLS_PATH=$KUBE_TOOLS/bin:$DEBIAN_TOOLS/usr/bin
+
+# Debian 12's containerd 1.6 has no CDI. Debian 13's packages run on 12 when they are unpacked.
+UNPACKED_PACKAGES=(containerd etcd-server containernetworking-plugins busybox-static)
+HOST_PACKAGES=(iproute2 jq openssl curl)
+
+GET_MICROMAMBA="install micromamba (https://mamba.readthedocs.io), then run 'e2e/real-node install' as root"
+
+have_kube_tools() {
+  local program
+  for program in kube-{apiserver,controller-manager,scheduler} kubelet kubectl helm runc; do
+    [[ -x $KUBE_TOOLS/bin/$program ]] || return
+  done
+}
+
+have_debian_tools() {
+  local program
+  for program in bin/{containerd,ctr,etcd,busybox} lib/cni/bridge; do
+    [[ -x $DEBIAN_TOOLS/usr/$program ]] || return
+  done
+}
+
+have_host_tools() { hash ip jq openssl curl 2>/dev/null; }
+
+have_tools() { have_kube_tools && have_debian_tools && have_host_tools; }
+
+unpack_debian_packages() {
+  local apt=$TOOLS/apt mirror deb
+  rm -rf "$apt"
+  mkdir -p "$apt"/{lists/partial,cache/archives/partial}
+  # shellcheck disable=SC2016 # apt expands it
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sort -u | sed -n 1p)
+  [[ -n $mirror ]] || die "apt knows no Debian mirror to fetch ${UNPACKED_PACKAGES[*]} from"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$apt/sources.list"
+  local options=(-qq -o "Dir::Etc::SourceList=$apt/sources.list" -o Dir::Etc::SourceParts=/nonexistent
+    -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache" -o APT::Sandbox::User=root)
+  apt-get "${options[@]}" update
+  (cd "$apt" && apt-get "${options[@]}" download "${UNPACKED_PACKAGES[@]}")
+  for deb in "$apt"/*.deb; do dpkg-deb -x "$deb" "$DEBIAN_TOOLS"; done
+  rm -rf "$apt"
+}
+
+install_tools() {
+  have_tools && return
+  ((EUID == 0)) || die "installing needs root: run 'sudo e2e/real-node install'"
+  if ! have_kube_tools; then
+    hash micromamba 2>/dev/null || die "Kubernetes comes from conda-forge: $GET_MICROMAMBA"
+    echo "Fetching Kubernetes $KUBE_VERSION, helm and runc from conda-forge into $KUBE_TOOLS"
+    micromamba create -y -q -p "$KUBE_TOOLS" --override-channels -c conda-forge \
+      kubernetes-{server,node,client}="$KUBE_VERSION" kubernetes-helm runc
+  fi
+  have_tools && return
+  apt-get update -qq
+  if ! have_host_tools; then
+    echo "Installing ${HOST_PACKAGES[*]} with apt"
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${HOST_PACKAGES[@]}" >/dev/null
+  fi
+  if ! have_debian_tools; then
+    echo "Unpacking Debian 13's ${UNPACKED_PACKAGES[*]} into $DEBIAN_TOOLS"
+    unpack_debian_packages
+  fi
+}
+
+# Prints the first thing that is missing, with its remedy, and fails.
+check_host() {
+  if ((EUID != 0)); then
+    echo "the real node needs root: run this again with sudo"
+  elif ! can_make_namespaces; then
+    echo "the real node needs to make namespaces and mounts: use a virtual machine or a privileged container"
+  elif ! can_make_cgroups; then
+    echo "the real node needs writable cgroups with the cpu, memory and pids controllers: use a virtual machine"
+  elif ! have_kube_tools && ! hash micromamba 2>/dev/null; then
+    echo "the real node needs Kubernetes from conda-forge: $GET_MICROMAMBA"
+  elif ! have_tools; then
+    echo "the real node's programs are not installed: run 'e2e/real-node install'"
+  else
+    return 0
+  fi
+  return 1
+}

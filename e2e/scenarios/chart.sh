@@ -1,0 +1,6 @@
+# shellcheck shell=bash
+# Our chart with its default values.
+# shellcheck disable=SC2034 # read by the runner
+MACHINE=igpu-a770
+
+install_driver() { install_chart; }

@@ -1,0 +1,1 @@
+../intel-daemonset/10-publish.sh

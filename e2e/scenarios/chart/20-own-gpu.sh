@@ -1,0 +1,1 @@
+../intel-daemonset/20-own-gpu.sh

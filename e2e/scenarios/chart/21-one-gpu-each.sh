@@ -1,0 +1,1 @@
+../intel-daemonset/21-one-gpu-each.sh
