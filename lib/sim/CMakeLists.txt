@@ -1,1 +1,2 @@
 gpu_library(sim SOURCES machine.cc named_machines.cc nodes.cc pci.cc tree.cc DEPS base)
+add_subdirectory(peers)

@@ -1,0 +1,1 @@
+gpu_program(gpu-demo SOURCES main.cc DEPS peers sim)

@@ -1,0 +1,23 @@
+// Waiting for something that another process does.
+#pragma once
+
+#include <functional>
+
+#include "lib/base/fd.h"
+
+namespace intel_gpu::sim {
+
+// Long enough for a loaded machine. Only a failing test waits this long.
+inline constexpr Duration kPatience = 30s;
+
+// True as soon as `condition` holds, false if it has not within `patience`.
+inline bool Eventually(const std::function<bool()>& condition, Duration patience = kPatience) {
+  const Time deadline = Now() + patience;
+  while (!condition()) {
+    if (Now() >= deadline) return false;
+    Poll({}, Now() + 5ms);
+  }
+  return true;
+}
+
+}  // namespace intel_gpu::sim

@@ -1,0 +1,151 @@
+#include "lib/sim/peers/kubelet.h"
+
+#include <grpcpp/create_channel.h>
+
+#include <algorithm>
+#include <set>
+
+#include "lib/base/files.h"
+#include "lib/sim/peers/eventually.h"
+#include "proto/dra.grpc.pb.h"
+#include "proto/health.grpc.pb.h"
+#include "proto/registration.grpc.pb.h"
+
+namespace intel_gpu::sim {
+namespace {
+
+namespace dra = k8s::io::kubelet::pkg::apis::dra::v1;
+namespace health = grpc::health::v1;
+using pluginregistration::Registration;
+
+constexpr auto kCallDeadline = 45s;
+
+template <typename Stub, typename In, typename Out>
+absl::StatusOr<Out> Call(const std::string& target, grpc::Status (Stub::*method)(grpc::ClientContext*, const In&, Out*),
+                         const In& request) {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Channels would otherwise share a connection, and with it the back-off after a refusal.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // Keeps gRPC from shutting down and starting again between calls.
+  [[maybe_unused]] static const bool started = (grpc_init(), true);
+  Stub stub(grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments));
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + kCallDeadline);
+  Out response;
+  const grpc::Status status = (stub.*method)(&context, request, &response);
+  if (!status.ok()) return absl::Status(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
+  return response;
+}
+
+template <typename In, typename Out>
+absl::StatusOr<Out> CallWithClaims(const std::string& endpoint,
+                                   grpc::Status (dra::DRAPlugin::Stub::*method)(grpc::ClientContext*, const In&, Out*),
+                                   const std::vector<ClaimId>& claims) {
+  if (endpoint.empty()) return Refused("the driver is not registered");
+  In request;
+  std::set<std::string> asked;
+  for (const ClaimId& id : claims) {
+    dra::Claim& claim = *request.add_claims();
+    claim.set_namespace_(id.ns);
+    claim.set_name(id.name);
+    claim.set_uid(id.uid);
+    asked.insert(id.uid);
+  }
+  ASSIGN_OR_RETURN(Out response, Call("unix:" + endpoint, method, request));
+  for (const auto& entry : response.claims()) {
+    if (asked.erase(entry.first) == 0) return Invalid("the reply has a claim that was not asked for: ", entry.first);
+  }
+  if (!asked.empty()) return Invalid("the reply lacks the claim ", *asked.begin());
+  return response;
+}
+
+template <typename Strings>
+std::vector<std::string> Copy(const Strings& strings) {
+  return {strings.begin(), strings.end()};
+}
+
+bool Has(const std::vector<std::string>& list, const std::string& item) {
+  return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+absl::Status Validate(const PluginInfo& info) {
+  if (info.type != "DRAPlugin") return Invalid("no handler for the plugin type ", Quoted(info.type));
+  if (info.name.empty()) return Invalid("the plugin has no name");
+  if (!Has(info.versions, "v1.DRAPlugin")) return Invalid("the plugin does not support v1.DRAPlugin");
+  if (info.endpoint[0] != '/') return Invalid("the endpoint ", Quoted(info.endpoint), " is no absolute path");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<std::string> Prepared::CdiIds(const std::string& request) const {
+  std::vector<std::string> ids;
+  for (const PreparedDevice& device : devices) {
+    if (request.empty() || device.requests.empty() || Has(device.requests, request)) {
+      ids.insert(ids.end(), device.cdi_ids.begin(), device.cdi_ids.end());
+    }
+  }
+  return ids;
+}
+
+absl::StatusOr<PluginInfo> Kubelet::Register() {
+  const std::string registry = root_ + "/plugins_registry";
+  std::string socket;
+  absl::StatusOr<pluginregistration::PluginInfo> reply = absl::NotFoundError("no socket has appeared");
+  Eventually([&] {
+    for (const std::string& name : ListFolder(registry).value_or(std::vector<std::string>())) {
+      if (name[0] == '.') continue;
+      socket = absl::StrCat(registry, "/", name);
+      reply = Call("unix:" + socket, &Registration::Stub::GetInfo, pluginregistration::InfoRequest());
+      if (reply.ok()) break;
+    }
+    return reply.ok();
+  });
+  RETURN_IF_ERROR(Within(registry, reply.status()));
+
+  PluginInfo info = {reply->type(), reply->name(), reply->endpoint().empty() ? socket : reply->endpoint(),
+                     Copy(reply->supported_versions())};
+  const absl::Status valid = Validate(info);
+  pluginregistration::RegistrationStatus outcome;
+  outcome.set_plugin_registered(valid.ok());
+  outcome.set_error(std::string(valid.message()));
+  RETURN_IF_ERROR(Call("unix:" + socket, &Registration::Stub::NotifyRegistrationStatus, outcome).status());
+  RETURN_IF_ERROR(valid);
+  endpoint_ = info.endpoint;
+  return info;
+}
+
+absl::StatusOr<std::map<std::string, Prepared>> Kubelet::Prepare(const std::vector<ClaimId>& claims) const {
+  ASSIGN_OR_RETURN(const auto response, CallWithClaims(endpoint_, &dra::DRAPlugin::Stub::NodePrepareResources, claims));
+  std::map<std::string, Prepared> answers;
+  for (const auto& entry : response.claims()) {
+    Prepared& prepared = answers[entry.first];
+    prepared.error = entry.second.error();
+    for (const dra::Device& device : entry.second.devices()) {
+      prepared.devices.push_back(
+          {Copy(device.request_names()), device.pool_name(), device.device_name(), Copy(device.cdi_device_ids())});
+      if (device.has_share_id()) prepared.devices.back().share_id = device.share_id();
+    }
+  }
+  return answers;
+}
+
+absl::StatusOr<std::map<std::string, std::string>> Kubelet::Unprepare(const std::vector<ClaimId>& claims) const {
+  ASSIGN_OR_RETURN(const auto response,
+                   CallWithClaims(endpoint_, &dra::DRAPlugin::Stub::NodeUnprepareResources, claims));
+  std::map<std::string, std::string> errors;
+  for (const auto& entry : response.claims()) errors[entry.first] = entry.second.error();
+  return errors;
+}
+
+absl::Status Probe(int port, const std::string& service) {
+  health::HealthCheckRequest request;
+  request.set_service(service);
+  ASSIGN_OR_RETURN(const auto reply,
+                   Call(absl::StrCat("ipv4:127.0.0.1:", port), &health::Health::Stub::Check, request));
+  if (reply.status() == health::HealthCheckResponse::SERVING) return absl::OkStatus();
+  return Refused(health::HealthCheckResponse::ServingStatus_Name(reply.status()));
+}
+
+}  // namespace intel_gpu::sim
