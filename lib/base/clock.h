@@ -1,0 +1,18 @@
+// Monotonic time.
+#pragma once
+
+#include <chrono>
+
+namespace intel_gpu {
+
+using Duration = std::chrono::steady_clock::duration;
+using Time = std::chrono::steady_clock::time_point;
+using std::chrono_literals::operator""ms;
+using std::chrono_literals::operator""s;
+using std::chrono_literals::operator""min;
+
+inline constexpr Time kNever = Time::max();
+
+inline Time Now() { return std::chrono::steady_clock::now(); }
+
+}  // namespace intel_gpu

@@ -1,0 +1,137 @@
+#include "lib/base/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+namespace intel_gpu {
+namespace {
+
+absl::Status Failure(const char* verb, const std::string& path, int error = errno) {
+  return ErrnoError(error, absl::StrCat("cannot ", verb, " ", path));
+}
+
+absl::Status SyncFolder(const std::string& path) {
+  const Fd fd(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!fd.valid() || fsync(fd.get()) != 0) return Failure("sync", path);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit) {
+  const Fd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!fd.valid()) return Failure("read", path);
+  fcntl(fd.get(), F_SETFL, 0);  // Only the open must not wait: `<(command)` is a fair file to read.
+  std::string content;
+  char buffer[4096];
+  while (true) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(fd.get(), buffer, sizeof buffer));
+    if (count < 0) return Failure("read", path);
+    if (count == 0) return content;
+    content.append(buffer, static_cast<size_t>(count));
+    if (content.size() > limit) return Invalid(path, " is larger than the limit of ", limit, " bytes");
+  }
+}
+
+absl::StatusOr<std::vector<std::string>> ListFolder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder) return Failure("list", path);
+  std::vector<std::string> names;
+  while (true) {
+    errno = 0;
+    const dirent* entry = readdir(folder.get());
+    if (entry == nullptr) break;
+    const absl::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  if (errno != 0) return Failure("list", path);
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+absl::StatusOr<std::string> ReadLink(const std::string& path) {
+  char target[PATH_MAX];
+  const ssize_t size = readlink(path.c_str(), target, sizeof target);
+  if (size < 0) return Failure("read the link", path);
+  return std::string(target, static_cast<size_t>(size));
+}
+
+bool Exists(const std::string& path) {
+  struct stat info;
+  return lstat(path.c_str(), &info) == 0;
+}
+
+std::string BaseName(absl::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
+std::string FolderOf(absl::string_view path) {
+  const size_t slash = path.rfind('/');
+  return slash == absl::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
+}
+
+absl::StatusOr<Fd> TryLock(const std::string& path) {
+  Fd fd(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (!fd.valid()) return Failure("open", path);
+  if (flock(fd.get(), LOCK_EX | LOCK_NB) == 0) return fd;
+  if (errno == EWOULDBLOCK) return absl::AbortedError(absl::StrCat("another instance holds ", path));
+  return Failure("lock", path);
+}
+
+absl::Status Disk::Replace(const std::string& path, absl::string_view content, Durability durability) {
+  const std::string unfinished = absl::StrCat(path, kUnfinished);
+  absl::Status status = Write(unfinished, content, durability);
+  if (absl::IsNotFound(status)) {
+    RETURN_IF_ERROR(MakeFolders(FolderOf(path)));
+    status = Write(unfinished, content, durability);
+  }
+  if (status.ok()) status = Rename(unfinished, path);
+  if (!status.ok()) {
+    Remove(unfinished).IgnoreError();
+    return status;
+  }
+  return durability == Durability::kPowerLoss ? SyncFolder(FolderOf(path)) : absl::OkStatus();
+}
+
+absl::Status Disk::MakeFolders(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  return error ? Failure("make the folder", path, error.value()) : absl::OkStatus();
+}
+
+absl::Status Disk::Write(const std::string& path, absl::string_view content, Durability durability) {
+  const Fd fd(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0644));
+  if (!fd.valid()) return Failure("write", path);
+  while (!content.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(fd.get(), content.data(), content.size()));
+    if (count < 0) return Failure("write", path);
+    content.remove_prefix(static_cast<size_t>(count));
+  }
+  if (durability == Durability::kPowerLoss && fsync(fd.get()) != 0) return Failure("sync", path);
+  return absl::OkStatus();
+}
+
+absl::Status Disk::Rename(const std::string& from, const std::string& to) {
+  return std::rename(from.c_str(), to.c_str()) == 0 ? absl::OkStatus() : Failure("replace", to);
+}
+
+absl::Status Disk::Link(const std::string& target, const std::string& path) {
+  return symlink(target.c_str(), path.c_str()) == 0 ? absl::OkStatus() : Failure("make the link", path);
+}
+
+absl::Status Disk::Remove(const std::string& path) {
+  std::error_code error;
+  // On a read-only disk, removing what is not there fails with EROFS.
+  if (Exists(path)) std::filesystem::remove_all(path, error);
+  return error ? Failure("remove", path, error.value()) : absl::OkStatus();
+}
+
+}  // namespace intel_gpu

@@ -1,0 +1,49 @@
+// Reading and changing files. Errors name the path; what is missing is kNotFound.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/base/fd.h"
+#include "lib/base/status.h"
+
+namespace intel_gpu {
+
+// Refuses a file of more than `limit` bytes. Does not wait for a pipe that has no writer.
+absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit);
+// The names in a folder, sorted.
+absl::StatusOr<std::vector<std::string>> ListFolder(const std::string& path);
+absl::StatusOr<std::string> ReadLink(const std::string& path);
+// True also for a dangling link.
+bool Exists(const std::string& path);
+
+std::string BaseName(absl::string_view path);
+std::string FolderOf(absl::string_view path);
+
+// Takes the exclusive lock on `path` for as long as the result lives. kAborted if another process has it.
+absl::StatusOr<Fd> TryLock(const std::string& path);
+
+// What a change must survive.
+enum class Durability { kProcessCrash, kPowerLoss };
+
+// Every change that the plugin makes to a file goes through here, so that a test can fail or stop any one of them.
+class Disk {
+ public:
+  // The ending of a file that Replace is still writing. One left by a crash can be removed.
+  static constexpr absl::string_view kUnfinished = ".tmp";
+
+  virtual ~Disk() = default;
+
+  // Readers see the old content or the new, never a part. Makes missing folders. One writer per path at a time.
+  absl::Status Replace(const std::string& path, absl::string_view content,
+                       Durability durability = Durability::kProcessCrash);
+
+  virtual absl::Status MakeFolders(const std::string& path);
+  virtual absl::Status Write(const std::string& path, absl::string_view content, Durability durability);
+  virtual absl::Status Rename(const std::string& from, const std::string& to);
+  virtual absl::Status Link(const std::string& target, const std::string& path);
+  // Removes a file, or a folder with all that is in it. What is already gone is no error.
+  virtual absl::Status Remove(const std::string& path);
+};
+
+}  // namespace intel_gpu

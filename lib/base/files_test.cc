@@ -1,0 +1,238 @@
+// Files, descriptors and the errors that they give.
+
+#include "lib/base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <optional>
+#include <thread>
+
+#include "absl/strings/cord.h"
+#include "lib/base/testing.h"
+
+namespace intel_gpu {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+TEST(Status, ErrnoTellsMissingFromFailed) {
+  EXPECT_EQ(ErrnoError(ENOENT, "cannot read x"), absl::NotFoundError("cannot read x: No such file or directory"));
+  for (const int error : {EACCES, EIO, EROFS, ENOSPC, ENOTDIR}) {
+    EXPECT_FALSE(ErrnoError(error, "x").ok()) << error;
+    EXPECT_FALSE(absl::IsNotFound(ErrnoError(error, "x"))) << error;
+  }
+}
+
+TEST(Status, WithinAddsContextAndKeepsCodeAndPayload) {
+  absl::Status inner = absl::UnavailableError("busy");
+  inner.SetPayload("retry", absl::Cord("5"));
+  const absl::Status outer = Within("claim", Within("GPU", inner));
+  EXPECT_TRUE(absl::IsUnavailable(outer));
+  EXPECT_EQ(ErrorOf(outer), "claim: GPU: busy");
+  EXPECT_TRUE(outer.GetPayload("retry") == absl::Cord("5"));
+  EXPECT_EQ(ErrorOf(Within("GPU", absl::StatusOr<int>(inner))), "GPU: busy");
+}
+
+TEST(Status, WithinLeavesSuccessAlone) {
+  EXPECT_OK(Within("GPU", absl::OkStatus()));
+  EXPECT_EQ(Within("GPU", absl::StatusOr<int>(7)).value(), 7);
+}
+
+TEST(Status, QuotedEscapesAndCutsShort) {
+  EXPECT_EQ(Quoted(""), R"("")");
+  EXPECT_EQ(Quoted("a\"b\n\x1b"), R"("a\"b\n\x1b")");
+  const std::string longest(128, 'x');
+  EXPECT_EQ(Quoted(longest), "\"" + longest + "\"");
+  EXPECT_EQ(Quoted(longest + "y"), "\"" + longest + "...\"");
+}
+
+TEST(Paths, SplitAtTheLastSlash) {
+  EXPECT_EQ(BaseName("/a/b/c"), "c");
+  EXPECT_EQ(BaseName("c"), "c");
+  EXPECT_EQ(BaseName(""), "");
+  EXPECT_EQ(FolderOf("/a/b/c"), "/a/b");
+  EXPECT_EQ(FolderOf("/a"), "/");
+  EXPECT_EQ(FolderOf("a"), ".");
+}
+
+TEST(Fd, ClosesWhenItsLastOwnerGoes) {
+  int ends[2];
+  ASSERT_EQ(pipe2(ends, O_CLOEXEC | O_NONBLOCK), 0);
+  const Fd reader(ends[0]);
+  const auto writer_is_closed = [&] {
+    char byte = 0;
+    return read(reader.get(), &byte, 1) == 0;
+  };
+  std::optional<Fd> first(ends[1]);
+  Fd second(*std::move(first));
+  first = std::nullopt;
+  EXPECT_FALSE(writer_is_closed());
+  second = Fd();
+  EXPECT_FALSE(second.valid());
+  EXPECT_TRUE(writer_is_closed());
+}
+
+TEST(Flag, StaysRaisedUntilTaken) {
+  const Flag flag;
+  EXPECT_FALSE(flag.raised());
+  EXPECT_FALSE(flag.Take());
+  flag.Raise();
+  flag.Raise();
+  EXPECT_TRUE(flag.Wait(kNever));
+  EXPECT_TRUE(flag.raised());
+  EXPECT_TRUE(flag.Take());
+  EXPECT_FALSE(flag.Take());
+  EXPECT_FALSE(flag.Wait(Now() + 1ms));
+}
+
+TEST(Poll, SaysWhichDescriptorAnotherThreadMadeReady) {
+  const Flag quiet;
+  const Flag raised;
+  const std::jthread other([&] { raised.Raise(); });
+  pollfd fds[] = {{quiet.fd(), POLLIN}, {raised.fd(), POLLIN}};
+  ASSERT_TRUE(Poll(fds, kNever));
+  EXPECT_EQ(fds[0].revents, 0);
+  EXPECT_EQ(fds[1].revents, POLLIN);
+}
+
+class Files : public ::testing::Test {
+ protected:
+  TempFolder folder_;
+  const std::string path_ = folder_ / "file";
+  Disk disk_;
+};
+
+TEST_F(Files, ReadReturnsEveryByteUpToTheLimit) {
+  for (const size_t size : {0U, 1U, 4096U, 4097U, 100000U}) {
+    std::string content(size, '\0');
+    for (size_t i = 0; i < size; ++i) content[i] = static_cast<char>(i % 251);
+    Put(path_, content);
+    EXPECT_TRUE(ReadFile(path_, size).value() == content) << size;
+  }
+}
+
+TEST_F(Files, ReadRefusesOneByteMore) {
+  Put(path_, "12345");
+  EXPECT_EQ(ReadFile(path_, 4).status(), Invalid(path_, " is larger than the limit of 4 bytes"));
+}
+
+TEST_F(Files, WhatIsMissingIsNotFoundAndNamed) {
+  for (const absl::Status& status : {StatusOf(ReadFile(path_, 1)), StatusOf(ListFolder(path_)),
+                                     StatusOf(ReadLink(path_)), StatusOf(TryLock(path_ + "/lock"))}) {
+    EXPECT_TRUE(absl::IsNotFound(status)) << status;
+    EXPECT_THAT(ErrorOf(status), HasSubstr(path_));
+  }
+}
+
+TEST_F(Files, WhatIsOfTheWrongTypeIsNotMissing) {
+  Put(path_, "");
+  for (const absl::Status& status :
+       {StatusOf(ReadFile(folder_.path(), 1)), StatusOf(ListFolder(path_)), StatusOf(ReadLink(path_))}) {
+    EXPECT_FALSE(status.ok());
+    EXPECT_FALSE(absl::IsNotFound(status)) << status;
+  }
+}
+
+TEST_F(Files, ReadDoesNotWaitForAPipeWithoutAWriter) {
+  ASSERT_EQ(mkfifo(path_.c_str(), 0600), 0);
+  EXPECT_EQ(ReadFile(path_, 1).value(), "");
+}
+
+TEST_F(Files, ListIsSortedAndHasHiddenNames) {
+  EXPECT_THAT(ListFolder(folder_.path()).value(), IsEmpty());
+  for (const char* name : {"b", ".hidden", "c/below", "a"}) Put(folder_ / name, "");
+  EXPECT_THAT(ListFolder(folder_.path()).value(), ElementsAre(".hidden", "a", "b", "c"));
+}
+
+TEST_F(Files, ADanglingLinkExistsAndCanBeRemoved) {
+  ASSERT_OK(disk_.Link("../nowhere", path_));
+  EXPECT_TRUE(Exists(path_));
+  EXPECT_EQ(ReadLink(path_).value(), "../nowhere");
+  EXPECT_TRUE(absl::IsAlreadyExists(disk_.Link("elsewhere", path_)));
+  EXPECT_OK(disk_.Remove(path_));
+  EXPECT_FALSE(Exists(path_));
+}
+
+TEST_F(Files, ALockHasOneHolderAtATime) {
+  {
+    const absl::StatusOr<Fd> held = TryLock(path_);
+    ASSERT_OK(held);
+    EXPECT_EQ(TryLock(path_).status(), absl::AbortedError("another instance holds " + path_));
+  }
+  EXPECT_OK(TryLock(path_));
+}
+
+TEST_F(Files, ReplaceMakesFoldersAndLeavesOnlyTheFile) {
+  for (const Durability durability : {Durability::kProcessCrash, Durability::kPowerLoss}) {
+    ASSERT_OK(disk_.Replace(folder_ / "a/b/file", "content", durability));
+    EXPECT_EQ(Slurp(folder_ / "a/b/file"), "content");
+    EXPECT_THAT(NamesIn(folder_ / "a/b"), ElementsAre("file"));
+    ASSERT_OK(disk_.Remove(folder_ / "a"));
+  }
+}
+
+TEST_F(Files, ReplaceDoesNotChangeWhatAReaderHasOpen) {
+  Put(path_, "old");
+  const Fd reader(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  ASSERT_OK(disk_.Replace(path_, "newer"));
+  char seen[8] = {};
+  ASSERT_EQ(read(reader.get(), seen, sizeof seen), 3);
+  EXPECT_STREQ(seen, "old");
+  EXPECT_EQ(Slurp(path_), "newer");
+}
+
+TEST_F(Files, ReplaceOverwritesWhatACrashLeft) {
+  Put(absl::StrCat(path_, Disk::kUnfinished), "a longer, unfinished text");
+  ASSERT_OK(disk_.Replace(path_, "short"));
+  EXPECT_EQ(Slurp(path_), "short");
+  EXPECT_THAT(NamesIn(folder_.path()), ElementsAre("file"));
+}
+
+TEST_F(Files, AFailedReplaceKeepsTheOldContentAndLeavesNothing) {
+  struct FullDisk : Disk {
+    absl::Status Write(const std::string& path, absl::string_view content, Durability durability) override {
+      RETURN_IF_ERROR(Disk::Write(path, content.substr(0, 1), durability));
+      return ErrnoError(ENOSPC, "write");
+    }
+  };
+  struct NoRename : Disk {
+    absl::Status Rename(const std::string&, const std::string&) override { return ErrnoError(EIO, "rename"); }
+  };
+  Put(path_, "old");
+  EXPECT_EQ(FullDisk().Replace(path_, "new"), ErrnoError(ENOSPC, "write"));
+  EXPECT_THAT(NamesIn(folder_.path()), ElementsAre("file"));
+  EXPECT_EQ(NoRename().Replace(path_, "new"), ErrnoError(EIO, "rename"));
+  EXPECT_THAT(NamesIn(folder_.path()), ElementsAre("file"));
+  EXPECT_EQ(Slurp(path_), "old");
+}
+
+TEST_F(Files, NothingCanBeMadeBelowAFile) {
+  Put(path_, "");
+  EXPECT_THAT(ErrorOf(disk_.Replace(path_ + "/below", "")), HasSubstr(path_ + "/below"));
+  EXPECT_THAT(ErrorOf(disk_.MakeFolders(path_ + "/below")), HasSubstr(path_ + "/below"));
+}
+
+TEST_F(Files, WriteDoesNotFollowALink) {
+  Put(folder_ / "other", "kept");
+  ASSERT_OK(disk_.Link("other", path_));
+  EXPECT_FALSE(disk_.Write(path_, "new", Durability::kProcessCrash).ok());
+  EXPECT_EQ(Slurp(folder_ / "other"), "kept");
+}
+
+TEST_F(Files, RemoveTakesAFolderButNotWhatItsLinksLeadTo) {
+  Put(folder_ / "kept/file", "");
+  Put(folder_ / "gone/deep/file", "");
+  ASSERT_OK(disk_.Link("../kept", folder_ / "gone/link"));
+  EXPECT_OK(disk_.Remove(folder_ / "gone"));
+  EXPECT_OK(disk_.Remove(folder_ / "gone"));
+  EXPECT_THAT(NamesIn(folder_.path()), ElementsAre("kept"));
+  EXPECT_TRUE(Exists(folder_ / "kept/file"));
+}
+
+}  // namespace
+}  // namespace intel_gpu

@@ -1,0 +1,147 @@
+// Work on other threads: jobs, locks by key, and the pauses between retries.
+
+#include "lib/base/job.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "lib/base/backoff.h"
+#include "lib/base/fd.h"
+#include "lib/base/keyed_mutex.h"
+
+namespace intel_gpu {
+namespace {
+
+// A job whose passes each hang until the test lets them end.
+class HeldJob : public ::testing::Test {
+ protected:
+  void AwaitPass() {
+    begun_.Wait(kNever);
+    begun_.Take();
+  }
+  void EndPass() { may_end_.Raise(); }
+
+  std::atomic<int> passes_ = 0;
+  Flag begun_;
+  Flag may_end_;
+  Job job_{[this] {
+    ++passes_;
+    begun_.Raise();
+    may_end_.Wait(kNever);
+    may_end_.Take();
+  }};
+};
+
+TEST_F(HeldJob, WaitGivesUpAtItsDeadline) {
+  const Job::Ticket ticket = job_.Kick();
+  AwaitPass();
+  EXPECT_FALSE(job_.Wait(ticket, Now() + 1ms));
+  EndPass();
+  EXPECT_TRUE(job_.Wait(ticket, kNever));
+  EXPECT_TRUE(job_.Wait(ticket, Time()));
+}
+
+TEST_F(HeldJob, KicksDuringAPassMergeIntoOneLaterPass) {
+  const Job::Ticket first = job_.Kick();
+  AwaitPass();
+  const Job::Ticket second = job_.Kick();
+  Job::Ticket last = second;
+  for (int i = 0; i < 100; ++i) last = job_.Kick();
+  EndPass();
+  AwaitPass();
+  EXPECT_TRUE(job_.Wait(first, Time()));
+  EXPECT_FALSE(job_.Wait(second, Time()));
+  EndPass();
+  EXPECT_TRUE(job_.Wait(last, kNever));
+  EXPECT_EQ(passes_, 2);
+}
+
+TEST(Job, RunsOncePerKickWhenIdle) {
+  int passes = 0;
+  Job job([&] { ++passes; });
+  for (int kicks = 0; kicks < 50; ++kicks) {
+    EXPECT_EQ(passes, kicks);
+    ASSERT_TRUE(job.Wait(job.Kick(), kNever));
+  }
+}
+
+TEST(Job, APassMayAskForAnotherAndTheDestructorWaitsForAll) {
+  int passes = 0;
+  {
+    Job job([&] {
+      if (++passes < 5) job.Kick();
+    });
+    job.Kick();
+  }
+  EXPECT_EQ(passes, 5);
+}
+
+TEST(Job, PassesNeverOverlapAndSeeWhatCameBeforeTheKick) {
+  std::atomic<int> inside = 0;
+  std::atomic<int> written = 0;
+  std::atomic<int> seen = 0;
+  Job job([&] {
+    EXPECT_EQ(++inside, 1);
+    seen = written.load();
+    std::this_thread::yield();
+    --inside;
+  });
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < 4; ++i) {
+    threads.emplace_back([&] {
+      for (int round = 0; round < 100; ++round) {
+        const int mine = ++written;
+        EXPECT_TRUE(job.Wait(job.Kick(), kNever));
+        EXPECT_GE(seen, mine);
+      }
+    });
+  }
+}
+
+TEST(KeyedMutex, OneKeyHasOneHolderAndDelaysNoOtherKey) {
+  KeyedMutex mutex;
+  const KeyedMutex::Lock held_throughout(mutex, "other");
+  std::atomic<int> inside = 0;
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < 4; ++i) {
+    threads.emplace_back([&] {
+      for (int round = 0; round < 100; ++round) {
+        const KeyedMutex::Lock lock(mutex, "key");
+        EXPECT_EQ(++inside, 1);
+        std::this_thread::yield();
+        --inside;
+      }
+    });
+  }
+}
+
+TEST(Backoff, DoublesUpToTheLongestUntilReset) {
+  Backoff backoff(1s, 5s);
+  for (int round = 0; round < 20; ++round) {
+    for (const Duration length : {1s, 2s, 4s, 5s, 5s}) {
+      const Duration pause = backoff.Next();
+      EXPECT_GE(pause, length / 2);
+      EXPECT_LE(pause, length);
+    }
+    backoff.Reset();
+  }
+}
+
+TEST(Backoff, DoesNotOverflowInALongOutage) {
+  Backoff backoff(1ms, 1min);
+  for (int i = 0; i < 100; ++i) backoff.Next();
+  EXPECT_GE(backoff.Next(), 30s);
+}
+
+TEST(Backoff, NodesThatFailTogetherPauseDifferently) {
+  std::set<Duration> pauses;
+  for (int node = 0; node < 10; ++node) pauses.insert(Backoff(1s, 5s).Next());
+  EXPECT_GT(pauses.size(), 1U);
+}
+
+}  // namespace
+}  // namespace intel_gpu

@@ -1,0 +1,38 @@
+// Mutual exclusion by name: work on one key waits only for other work on that key.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <string>
+
+namespace intel_gpu {
+
+class KeyedMutex {
+ public:
+  class Lock {
+   public:
+    Lock(KeyedMutex& owner, const std::string& key) : owner_(owner), key_(key) {
+      std::unique_lock lock(owner_.mutex_);
+      owner_.released_.wait(lock, [&] { return owner_.held_.insert(key_).second; });
+    }
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock() {
+      const std::scoped_lock lock(owner_.mutex_);
+      owner_.held_.erase(key_);
+      owner_.released_.notify_all();
+    }
+
+   private:
+    KeyedMutex& owner_;
+    const std::string key_;
+  };
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable released_;
+  std::set<std::string> held_;
+};
+
+}  // namespace intel_gpu

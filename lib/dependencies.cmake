@@ -1,0 +1,37 @@
+# Debian's libraries. All but glibc and libudev are linked statically, so that the linker drops what is unused:
+# that halves both the image and the resident memory.
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_program(PROTOC protoc REQUIRED)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+find_library(UDEV_LIBRARY udev REQUIRED)
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+endif()
+
+# Defines deps::NAME as a group of static archives that may refer to each other in any order.
+function(static_dependency name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ARCHIVES;DEPS")
+  foreach(archive ${arg_ARCHIVES})
+    find_library(ARCHIVE_${archive} lib${archive}.a REQUIRED)
+    list(APPEND paths ${ARCHIVE_${archive}})
+  endforeach()
+  list(JOIN paths "," paths)
+  add_library(deps::${name} INTERFACE IMPORTED)
+  target_link_libraries(deps::${name} INTERFACE "$<LINK_GROUP:RESCAN,${paths}>" ${arg_DEPS})
+endfunction()
+
+find_library(ABSL_BASE libabsl_base.a REQUIRED)
+cmake_path(GET ABSL_BASE PARENT_PATH absl_folder)
+file(GLOB absl_archives RELATIVE ${absl_folder} ${absl_folder}/libabsl_*.a)
+list(TRANSFORM absl_archives REPLACE "^lib(.*)\\.a$" "\\1")
+
+static_dependency(absl ARCHIVES ${absl_archives} DEPS Threads::Threads)
+static_dependency(openssl ARCHIVES ssl crypto DEPS Threads::Threads)
+static_dependency(yaml ARCHIVES yaml-cpp)
+# Every gRPC peer is a Unix socket or a kubelet probe, so gRPC needs no TLS.
+static_dependency(grpc ARCHIVES grpc++_unsecure grpc_unsecure gpr upb address_sorting cares re2 z protobuf-lite DEPS deps::absl)

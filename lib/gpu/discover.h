@@ -1,0 +1,15 @@
+// Finds Intel GPUs in sysfs. Nothing here opens a node or wakes a GPU.
+#pragma once
+
+#include "lib/kernel/kernel.h"
+#include "lib/model/gpu.h"
+
+namespace intel_gpu::gpu {
+
+// OK for an Intel GPU. kNotFound for a function that is gone or is no display device; otherwise why it is skipped.
+absl::Status Recognize(const kernel::Kernel& kernel, const PciAddress& address);
+
+// The GPU at `address` as it is now, or Recognize's error.
+absl::StatusOr<Gpu> Observe(const kernel::Kernel& kernel, const PciAddress& address);
+
+}  // namespace intel_gpu::gpu

@@ -1,0 +1,99 @@
+#include "lib/kernel/kernel.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include <cerrno>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "lib/base/files.h"
+
+namespace intel_gpu::kernel {
+namespace {
+
+// An attribute is at most one page, and pages are at most this large.
+constexpr size_t kMaxAttribute = size_t{64} << 10;
+
+absl::StatusOr<std::string> ReadTrimmed(const std::string& path) {
+  ASSIGN_OR_RETURN(std::string text, ReadFile(path, kMaxAttribute));
+  absl::StripAsciiWhitespace(&text);
+  return text;
+}
+
+}  // namespace
+
+absl::Status Kernel::CheckRoot() const {
+  // A machine without PCI has no bus/pci, but its sysfs still has these.
+  if (Has("bus/pci/devices") || (Has("bus") && Has("devices") && Has("class"))) return absl::OkStatus();
+  return Invalid("SYSFS_ROOT (--sysfs-root) is ", Quoted(sysfs_),
+                 ", which is no sysfs: it has no bus/pci/devices. Mount the host's /sys there");
+}
+
+absl::StatusOr<std::string> Kernel::Read(const std::string& path) const { return ReadTrimmed(Resolve(path)); }
+
+std::optional<uint64_t> Kernel::ReadNumber(const std::string& path) const {
+  const absl::StatusOr<std::string> text = Read(path);
+  if (!text.ok()) return std::nullopt;
+  uint64_t number = 0;
+  const bool hex = absl::StartsWithIgnoreCase(*text, "0x");
+  if (!(hex ? absl::SimpleHexAtoi(*text, &number) : absl::SimpleAtoi(*text, &number))) return std::nullopt;
+  return number;
+}
+
+absl::StatusOr<std::vector<std::string>> Kernel::List(const std::string& path) const {
+  return ListFolder(Resolve(path));
+}
+
+std::vector<std::string> Kernel::ListNumbered(const std::string& path, absl::string_view stem) const {
+  std::vector<std::string> names = List(path).value_or(std::vector<std::string>());
+  std::erase_if(names, [&](absl::string_view name) {
+    return !absl::ConsumePrefix(&name, stem) || name.empty() ||
+           name.find_first_not_of("0123456789") != absl::string_view::npos;
+  });
+  return names;
+}
+
+std::string Kernel::LinkTarget(const std::string& path) const { return ReadLink(Resolve(path)).value_or(""); }
+
+std::string Kernel::LinkName(const std::string& path) const { return BaseName(LinkTarget(path)); }
+
+bool Kernel::Has(const std::string& path) const { return Exists(Resolve(path)); }
+
+std::optional<DeviceNode> Kernel::ReadNode(const std::string& path, std::string name) const {
+  const std::pair<std::string, std::string> numbers =
+      absl::StrSplit(Read(path + "/dev").value_or(""), absl::MaxSplits(':', 1));
+  DeviceNode node{.path = std::move(name)};
+  if (!absl::SimpleAtoi(numbers.first, &node.major) || !absl::SimpleAtoi(numbers.second, &node.minor)) {
+    return std::nullopt;
+  }
+  return node;
+}
+
+absl::StatusOr<Fd> Kernel::Open(const DeviceNode& node) const {
+  const std::string path = absl::StrCat(devfs_, "/", node.path);
+  struct stat info;
+  if (stat(path.c_str(), &info) != 0) return ErrnoError(errno, "cannot open " + path);
+  if (!S_ISCHR(info.st_mode) || info.st_rdev != makedev(node.major, node.minor)) {
+    return Refused(path, " is not the character device ", node.major, ":", node.minor);
+  }
+  Fd fd(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  if (!fd.valid()) return ErrnoError(errno, "cannot open " + path);
+  return fd;
+}
+
+int Kernel::Ioctl(const Fd& fd, uint32_t request, void* argument) const {
+  while (ioctl(fd.get(), request, argument) != 0) {
+    if (errno != EINTR) return errno;
+  }
+  return 0;
+}
+
+absl::StatusOr<std::string> BootId() { return ReadTrimmed("/proc/sys/kernel/random/boot_id"); }
+
+}  // namespace intel_gpu::kernel

@@ -1,0 +1,56 @@
+// The way to the kernel: sysfs and device nodes, below roots that the caller chooses.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/base/fd.h"
+#include "lib/base/status.h"
+#include "lib/model/gpu.h"
+
+namespace intel_gpu::kernel {
+
+// Paths are relative to the sysfs root, and what is missing is kNotFound. Thread-safe. A call that reaches a driver
+// can block for good; those are virtual, so that a test can watch, fail or stall them.
+class Kernel {
+ public:
+  Kernel(std::string sysfs, std::string devfs) : sysfs_(std::move(sysfs)), devfs_(std::move(devfs)) {}
+  virtual ~Kernel() = default;
+
+  // An error that names the root unless a sysfs is there.
+  absl::Status CheckRoot() const;
+
+  // An attribute's text, without the white space around it.
+  virtual absl::StatusOr<std::string> Read(const std::string& path) const;
+  // A decimal or `0x` number; empty if the attribute is missing, unreadable or something else.
+  std::optional<uint64_t> ReadNumber(const std::string& path) const;
+  absl::StatusOr<std::vector<std::string>> List(const std::string& path) const;
+  // The names in a folder that are `stem` and a number, like card1. None if the folder is missing.
+  std::vector<std::string> ListNumbered(const std::string& path, absl::string_view stem) const;
+  // A link's target as it is written, and its last element. Both are empty if there is no such link.
+  std::string LinkTarget(const std::string& path) const;
+  std::string LinkName(const std::string& path) const;
+  bool Has(const std::string& path) const;
+
+  // The node that the sysfs folder `path` stands for, to be called `name` below /dev.
+  std::optional<DeviceNode> ReadNode(const std::string& path, std::string name) const;
+
+  // Fails if the node is missing, forbidden, or has other numbers than `node`.
+  virtual absl::StatusOr<Fd> Open(const DeviceNode& node) const;
+  // 0, or the errno.
+  virtual int Ioctl(const Fd& fd, uint32_t request, void* argument) const;
+
+ protected:
+  std::string Resolve(const std::string& path) const { return absl::StrCat(sysfs_, "/", path); }
+
+ private:
+  std::string sysfs_;
+  std::string devfs_;
+};
+
+// Differs after each boot.
+absl::StatusOr<std::string> BootId();
+
+}  // namespace intel_gpu::kernel

@@ -1,0 +1,72 @@
+#include "lib/kernel/pci.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+namespace intel_gpu::kernel {
+namespace {
+
+constexpr char kDevices[] = "bus/pci/devices";
+
+// `uevent` repeats the identity, and stands in where an attribute cannot be read.
+std::optional<PciIdentity> ParseUevent(absl::string_view text) {
+  std::optional<uint16_t> vendor;
+  std::optional<uint16_t> id;
+  uint32_t pci_class = 0;
+  for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+    if (absl::ConsumePrefix(&line, "PCI_CLASS=") && !absl::SimpleHexAtoi(line, &pci_class)) return std::nullopt;
+    if (absl::ConsumePrefix(&line, "PCI_ID=") && line.size() == 9) {
+      vendor = ParsePciId(line.substr(0, 4));
+      id = ParsePciId(line.substr(5));
+    }
+  }
+  if (!vendor || !id) return std::nullopt;
+  return PciIdentity{pci_class, *vendor, *id};
+}
+
+}  // namespace
+
+std::string PciFolder(const PciAddress& address) { return absl::StrCat(kDevices, "/", address.ToString()); }
+
+absl::StatusOr<std::vector<PciAddress>> ListPci(const Kernel& kernel) {
+  std::vector<PciAddress> addresses;
+  const auto names = kernel.List(kDevices);
+  if (absl::IsNotFound(names.status())) return addresses;
+  RETURN_IF_ERROR(names.status());
+  for (const std::string& name : *names) {
+    if (const auto address = PciAddress::Parse(name)) addresses.push_back(*address);
+  }
+  std::sort(addresses.begin(), addresses.end());
+  return addresses;
+}
+
+absl::StatusOr<PciIdentity> ReadIdentity(const Kernel& kernel, const PciAddress& address) {
+  const std::string folder = PciFolder(address);
+  const auto vendor = ParsePciId(kernel.Read(folder + "/vendor").value_or(""));
+  const auto id = ParsePciId(kernel.Read(folder + "/device").value_or(""));
+  uint32_t pci_class = 0;
+  if (vendor && id && absl::SimpleHexAtoi(kernel.Read(folder + "/class").value_or(""), &pci_class)) {
+    return PciIdentity{pci_class, *vendor, *id};
+  }
+  if (const auto identity = ParseUevent(kernel.Read(folder + "/uevent").value_or(""))) return *identity;
+  if (!kernel.Has(folder + "/.")) return absl::NotFoundError(absl::StrCat(address.ToString(), " is gone"));
+  return absl::DataLossError("its vendor, device and class cannot be read from sysfs");
+}
+
+std::string BoundDriver(const Kernel& kernel, const PciAddress& address) {
+  return kernel.LinkName(PciFolder(address) + "/driver");
+}
+
+std::string PcieRoot(const Kernel& kernel, const PciAddress& address) {
+  const std::vector<std::string> path = absl::StrSplit(kernel.LinkTarget(PciFolder(address)), '/');
+  auto element = std::find(path.begin(), path.end(), "devices");
+  if (element == path.end() || ++element == path.end()) return "";
+  const bool is_root = absl::StartsWith(*element, "pci") && PciAddress::Parse(element->substr(3) + ":00.0");
+  return is_root ? *element : "";
+}
+
+}  // namespace intel_gpu::kernel

@@ -1,0 +1,31 @@
+// PCI functions of any vendor. Nothing here wakes a device: the kernel answers from its own records.
+#pragma once
+
+#include "lib/kernel/kernel.h"
+
+namespace intel_gpu::kernel {
+
+struct PciIdentity {
+  uint32_t pci_class = 0;
+  uint16_t vendor = 0;
+  uint16_t id = 0;
+
+  bool is_display() const { return pci_class >> 16 == 0x03; }
+};
+
+// The function's folder, for Kernel's calls.
+std::string PciFolder(const PciAddress& address);
+
+// Every function of the machine, sorted.
+absl::StatusOr<std::vector<PciAddress>> ListPci(const Kernel& kernel);
+
+// kNotFound if the function is gone.
+absl::StatusOr<PciIdentity> ReadIdentity(const Kernel& kernel, const PciAddress& address);
+
+// Empty if unbound.
+std::string BoundDriver(const Kernel& kernel, const PciAddress& address);
+
+// The host's root complex above the function, like `pci0000:00`. Empty if its path starts with anything else.
+std::string PcieRoot(const Kernel& kernel, const PciAddress& address);
+
+}  // namespace intel_gpu::kernel

@@ -1,0 +1,34 @@
+#include "lib/model/admit.h"
+
+namespace intel_gpu {
+
+absl::Status Admit(const Snapshot& snapshot, const Claim& claim) {
+  for (const Grant& wanted : claim.grants) {
+    if (wanted.admin) continue;
+    for (const auto& [uid, holder] : snapshot.claims) {
+      for (const Grant& held : holder.grants) {
+        if (held.admin || held.gpu.address != wanted.gpu.address || uid == claim.ref.uid) continue;
+        return Refused("GPU ", wanted.gpu.address.ToString(), " cannot be given out: claim ", holder.ref.ToString(),
+                       " holds it. This pod starts once that claim's pods have ended");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckDeliverable(const Devices& devices, const Claim& claim) {
+  for (const Grant& grant : claim.grants) {
+    const Device* device = Find(devices, grant.gpu);
+    if (device == nullptr) {
+      return Refused("GPU ", grant.gpu.address.ToString(), " cannot be given out: this node has no device ",
+                     grant.gpu.ToString(), ". Put the GPU back, or delete the pod so that it is scheduled anew");
+    }
+    // An admin claim watches GPUs in any state, and gets whichever nodes there are.
+    if (grant.admin) continue;
+    RETURN_IF_ERROR(
+        Within(absl::StrCat("GPU ", grant.gpu.address.ToString(), " cannot be given out"), CheckUsable(device->gpu)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace intel_gpu

@@ -1,0 +1,14 @@
+// The safety rules: whether a claim may have the GPUs that the scheduler gave it.
+#pragma once
+
+#include "lib/model/snapshot.h"
+
+namespace intel_gpu {
+
+// OK if `claim` books nothing that another claim of `snapshot` holds. It may be in `snapshot` already.
+absl::Status Admit(const Snapshot& snapshot, const Claim& claim);
+
+// OK if each GPU of `claim` is there and can be put into a container.
+absl::Status CheckDeliverable(const Devices& devices, const Claim& claim);
+
+}  // namespace intel_gpu

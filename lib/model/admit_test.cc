@@ -1,0 +1,146 @@
+// The rules for who gets a GPU, and for what is known of one.
+
+#include "lib/model/admit.h"
+
+#include "lib/base/testing.h"
+
+namespace intel_gpu {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+constexpr GpuName kIgpu = {{0, 0, 2, 0}, 0x46a6};
+constexpr GpuName kCard = {{0, 3, 0, 0}, 0xe20b};
+constexpr GpuName kOtherCardInThatSlot = {kCard.address, 0x56a0};
+
+Grant Exclusive(const GpuName& gpu) { return {.request = "gpu", .gpu = gpu}; }
+Grant Admin(const GpuName& gpu) { return {.request = "monitor", .gpu = gpu, .admin = true}; }
+
+Claim MakeClaim(const std::string& name, std::vector<Grant> grants) {
+  return {.ref = {.uid = Uid::Parse("uid-" + name).value(), .ns = "team", .name = name}, .grants = std::move(grants)};
+}
+
+Gpu Working(const GpuName& name) {
+  return {.address = name.address,
+          .id = name.id,
+          .driver = "xe",
+          .card = DeviceNode{"dri/card1", 226, 1},
+          .render = DeviceNode{"dri/renderD128", 226, 128}};
+}
+
+class Rules : public ::testing::Test {
+ protected:
+  Rules() {
+    for (const GpuName& name : {kIgpu, kCard}) snapshot_.devices[name.address].gpu = Working(name);
+  }
+
+  void Hold(const Claim& claim) { snapshot_.claims.emplace(claim.ref.uid, claim); }
+  Gpu& card() { return snapshot_.devices.at(kCard.address).gpu; }
+
+  absl::Status AdmitNew(std::vector<Grant> grants) { return Admit(snapshot_, MakeClaim("new", std::move(grants))); }
+  absl::Status Deliver(std::vector<Grant> grants) {
+    return CheckDeliverable(snapshot_.devices, MakeClaim("new", std::move(grants)));
+  }
+
+  Snapshot snapshot_;
+};
+
+TEST_F(Rules, AFreeGpuIsAdmitted) {
+  EXPECT_OK(AdmitNew({}));
+  EXPECT_OK(AdmitNew({Exclusive(kIgpu), Exclusive(kCard)}));
+  Hold(MakeClaim("holder", {Exclusive(kIgpu)}));
+  EXPECT_OK(AdmitNew({Exclusive(kCard)}));
+}
+
+TEST_F(Rules, AHeldGpuIsRefusedWithItsHoldersName) {
+  Hold(MakeClaim("holder", {Exclusive(kCard)}));
+  const absl::Status status = AdmitNew({Exclusive(kCard)});
+  EXPECT_TRUE(absl::IsFailedPrecondition(status));
+  EXPECT_THAT(ErrorOf(status), AllOf(HasSubstr("GPU 0000:03:00.0"), HasSubstr("team/holder")));
+}
+
+TEST_F(Rules, EveryGrantOfEveryClaimIsCompared) {
+  Hold(MakeClaim("a-monitor", {Admin(kCard)}));
+  Hold(MakeClaim("holder", {Admin(kIgpu), Exclusive(kCard)}));
+  EXPECT_THAT(ErrorOf(AdmitNew({Admin(kCard), Exclusive(kIgpu), Exclusive(kCard)})), HasSubstr("team/holder"));
+}
+
+TEST_F(Rules, AClaimDoesNotConflictWithItself) {
+  const Claim claim = MakeClaim("holder", {Exclusive(kCard)});
+  Hold(claim);
+  EXPECT_OK(Admit(snapshot_, claim));
+}
+
+TEST_F(Rules, AClaimMadeAnewUnderTheSameNameIsAnotherClaim) {
+  Claim claim = MakeClaim("holder", {Exclusive(kCard)});
+  Hold(claim);
+  claim.ref.uid = Uid::Parse("another").value();
+  EXPECT_FALSE(Admit(snapshot_, claim).ok());
+}
+
+TEST_F(Rules, AdminAccessNeitherBlocksNorIsBlocked) {
+  Hold(MakeClaim("holder", {Exclusive(kCard)}));
+  Hold(MakeClaim("monitor", {Admin(kIgpu), Admin(kCard)}));
+  EXPECT_OK(AdmitNew({Admin(kIgpu), Admin(kCard)}));
+  EXPECT_OK(AdmitNew({Exclusive(kIgpu)}));
+}
+
+TEST_F(Rules, AClaimHoldsItsSlotAlsoWhenTheCardWasChanged) {
+  Hold(MakeClaim("holder", {Exclusive(kOtherCardInThatSlot)}));
+  EXPECT_FALSE(AdmitNew({Exclusive(kCard)}).ok());
+}
+
+TEST_F(Rules, OneNodeIsEnoughToDeliver) {
+  EXPECT_OK(Deliver({Exclusive(kIgpu), Exclusive(kCard)}));
+  card().render.reset();
+  EXPECT_OK(Deliver({Exclusive(kCard)}));
+  card() = Working(kCard);
+  card().card.reset();
+  EXPECT_OK(Deliver({Exclusive(kCard)}));
+}
+
+TEST_F(Rules, NobodyGetsAGpuThatIsGoneOrReplaced) {
+  EXPECT_THAT(ErrorOf(Deliver({Exclusive(kOtherCardInThatSlot)})), HasSubstr("no device 0000-03-00-0-0x56a0"));
+  snapshot_.devices.erase(kCard.address);
+  for (const Grant& grant : {Exclusive(kCard), Admin(kCard)}) {
+    EXPECT_THAT(ErrorOf(Deliver({Exclusive(kIgpu), grant})), HasSubstr("no device 0000-03-00-0-0xe20b"));
+  }
+}
+
+TEST_F(Rules, OnlyAnAdminGetsAnUnusableGpu) {
+  const std::pair<void (*)(Gpu&), const char*> cases[] = {
+      {[](Gpu& gpu) { gpu.driver = ""; }, "no driver"},
+      {[](Gpu& gpu) { gpu.driver = "vfio-pci"; }, "bound to vfio-pci"},
+      {[](Gpu& gpu) { gpu.driver = "xe-vfio-pci"; }, "bound to xe-vfio-pci"},
+      {[](Gpu& gpu) { gpu.card = gpu.render = std::nullopt; }, "no DRM node"},
+      {[](Gpu& gpu) { gpu.vfs = 2; }, "2 VFs"},
+  };
+  for (const auto& [spoil, cause] : cases) {
+    card() = Working(kCard);
+    spoil(card());
+    EXPECT_THAT(ErrorOf(Deliver({Admin(kIgpu), Exclusive(kCard)})),
+                AllOf(HasSubstr("GPU 0000:03:00.0"), HasSubstr(cause)));
+    EXPECT_OK(Deliver({Admin(kCard)})) << cause;
+  }
+}
+
+TEST(WithNote, TheDriversAnswerBeatsSysfs) {
+  Gpu gpu = Working(kCard);
+  EXPECT_EQ(WithNote(gpu, {.id = gpu.id}).memory, std::nullopt);
+  gpu.memory = 12288 * kMiB;
+  EXPECT_EQ(WithNote(gpu, {.id = gpu.id}).memory, 12288 * kMiB);
+  EXPECT_EQ(WithNote(gpu, {.id = gpu.id, .memory = 12216 * kMiB}).memory, 12216 * kMiB);
+}
+
+TEST(WithNote, MemoryTellsTheKindOnlyOfAnUnknownModel) {
+  Gpu gpu = Working(kCard);
+  EXPECT_STREQ(ToString(WithNote(gpu, {.id = gpu.id}).kind), "unknown");
+  EXPECT_STREQ(ToString(WithNote(gpu, {.id = gpu.id, .memory = 0}).kind), "integrated");
+  EXPECT_STREQ(ToString(WithNote(gpu, {.id = gpu.id, .memory = kMiB}).kind), "discrete");
+  gpu.kind = Kind::kDiscrete;
+  EXPECT_STREQ(ToString(WithNote(gpu, {.id = gpu.id, .memory = 0}).kind), "discrete");
+}
+
+}  // namespace
+}  // namespace intel_gpu

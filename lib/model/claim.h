@@ -1,0 +1,53 @@
+// A ResourceClaim, as far as it concerns this driver on this node.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/model/names.h"
+
+namespace intel_gpu {
+
+// What the kubelet says of a claim.
+struct ClaimRef {
+  Uid uid;
+  std::string ns;
+  std::string name;
+
+  // `namespace/name`, for messages.
+  std::string ToString() const { return absl::StrCat(ns, "/", name); }
+  bool operator==(const ClaimRef&) const = default;
+};
+
+// One allocation result.
+struct Grant {
+  std::string request;  // `request` or `request/subrequest`.
+  GpuName gpu;
+  bool admin = false;
+
+  // The name by which containers refer to it.
+  std::string MainRequest() const { return request.substr(0, request.find('/')); }
+  bool operator==(const Grant&) const = default;
+};
+
+struct Claim {
+  ClaimRef ref;
+  std::vector<Grant> grants;
+
+  bool operator==(const Claim&) const = default;
+};
+
+// True for one DNS label, or two joined by a slash.
+inline bool IsRequestName(absl::string_view text) {
+  const size_t slash = text.find('/');
+  return IsDnsLabel(text.substr(0, slash)) && (slash == absl::string_view::npos || IsDnsLabel(text.substr(slash + 1)));
+}
+
+// What the kubelet is told about one grant.
+struct PreparedGrant {
+  Grant grant;
+  std::vector<std::string> cdi_ids;
+};
+
+}  // namespace intel_gpu

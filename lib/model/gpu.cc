@@ -1,0 +1,33 @@
+#include "lib/model/gpu.h"
+
+namespace intel_gpu {
+
+const char* ToString(Kind kind) {
+  switch (kind) {
+    case Kind::kIntegrated:
+      return "integrated";
+    case Kind::kDiscrete:
+      return "discrete";
+    case Kind::kUnknown:
+      break;
+  }
+  return "unknown";
+}
+
+bool IsDrmDriver(absl::string_view driver) { return driver == "i915" || driver == "xe"; }
+
+Gpu WithNote(Gpu gpu, const Note& note) {
+  if (note.memory) gpu.memory = note.memory;
+  if (gpu.kind == Kind::kUnknown && gpu.memory) gpu.kind = *gpu.memory > 0 ? Kind::kDiscrete : Kind::kIntegrated;
+  return gpu;
+}
+
+absl::Status CheckUsable(const Gpu& gpu) {
+  if (gpu.driver.empty()) return Refused("it has no driver. Load i915 or xe, and see dmesg if neither binds");
+  if (!IsDrmDriver(gpu.driver)) return Refused("it is bound to ", gpu.driver, ". Bind it to i915 or xe");
+  if (!gpu.card && !gpu.render) return Refused(gpu.driver, " has made no DRM node for it. See dmesg");
+  if (gpu.vfs > 0) return Refused("it has ", gpu.vfs, " VFs, which share its memory. Claim one of those");
+  return absl::OkStatus();
+}
+
+}  // namespace intel_gpu

@@ -1,0 +1,73 @@
+// One GPU, as last observed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/model/names.h"
+
+namespace intel_gpu {
+
+inline constexpr uint64_t kMiB = uint64_t{1} << 20;
+// A size above this, 1 PiB, is taken for nonsense.
+inline constexpr uint64_t kMaxMemory = uint64_t{1} << 50;
+
+// A character device. Its name and numbers can change at each rebind and boot, so they are never stored.
+struct DeviceNode {
+  std::string path;  // Below /dev, like `dri/card1`.
+  uint32_t major = 0;
+  uint32_t minor = 0;
+
+  bool operator==(const DeviceNode&) const = default;
+};
+
+enum class Kind { kUnknown, kIntegrated, kDiscrete };
+const char* ToString(Kind kind);
+
+// One PCI function: a whole GPU or a VF.
+struct Gpu {
+  PciAddress address;
+  uint16_t id = 0;
+  uint16_t subsystem_vendor = 0;
+  uint16_t subsystem_id = 0;
+  std::string model;
+  std::string family;
+  std::string platform;
+  Kind kind = Kind::kUnknown;
+  std::optional<uint64_t> memory;  // Bytes of local memory; 0 if it has none, empty if unknown.
+
+  std::string pcie_root;  // Like `pci0000:00`; empty if unknown.
+  std::optional<int> numa_node;
+
+  std::string driver;  // Empty if unbound.
+  std::optional<DeviceNode> card;
+  std::optional<DeviceNode> render;
+  std::vector<DeviceNode> mei;
+
+  std::optional<PciAddress> parent;  // Set on a VF.
+  bool sriov = false;                // It can have VFs, and they would get a driver.
+  int vfs = 0;
+
+  GpuName name() const { return {address, id}; }
+  bool operator==(const Gpu&) const = default;
+};
+
+bool IsDrmDriver(absl::string_view driver);
+
+// What the kernel will not say twice, or not to an unprivileged process. It lasts one boot.
+struct Note {
+  uint16_t id = 0;                 // The note is void for another card in the same slot.
+  std::optional<uint64_t> memory;  // The driver's answer.
+
+  bool operator==(const Note&) const = default;
+};
+
+// `gpu`, with what `note` knows better than sysfs.
+Gpu WithNote(Gpu gpu, const Note& note);
+
+// OK if a container can be given `gpu`. Otherwise why not and what to do, as a sentence about "it".
+absl::Status CheckUsable(const Gpu& gpu);
+
+}  // namespace intel_gpu

@@ -1,0 +1,31 @@
+// All that the plugin knows at one moment. Every output is a function of it.
+#pragma once
+
+#include <map>
+
+#include "lib/model/claim.h"
+#include "lib/model/gpu.h"
+
+namespace intel_gpu {
+
+struct Device {
+  Gpu gpu;
+
+  bool operator==(const Device&) const = default;
+};
+
+using Devices = std::map<PciAddress, Device>;
+using Claims = std::map<Uid, Claim>;
+
+struct Snapshot {
+  Devices devices;
+  Claims claims;
+};
+
+// The device called `name`, or null.
+inline const Device* Find(const Devices& devices, const GpuName& name) {
+  const auto found = devices.find(name.address);
+  return found != devices.end() && found->second.gpu.id == name.id ? &found->second : nullptr;
+}
+
+}  // namespace intel_gpu
