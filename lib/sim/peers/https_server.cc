@@ -41,7 +41,7 @@ std::optional<Request> ParseHead(absl::string_view head) {
   const std::vector<std::string> words = absl::StrSplit(lines[0], ' ');
   if (words.size() != 3 || words[2] != "HTTP/1.1") return std::nullopt;
   const Halves target = SplitOnce(words[1], '?');
-  Request request = {.method = words[0], .path = target.first, .received = Now()};
+  Request request = {.method = words[0], .path = target.first};
   for (const absl::string_view parameter : absl::StrSplit(target.second, '&', absl::SkipEmpty())) {
     const Halves halves = SplitOnce(parameter, '=');
     request.query[Unescape(halves.first)] = Unescape(halves.second);

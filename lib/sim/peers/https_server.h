@@ -25,7 +25,6 @@ struct Request {
   std::map<std::string, std::string> headers;  // Names in lower case.
   std::string body;
   int connection = 0;  // Counted from 1.
-  Time received;
 
   // Empty if absent.
   std::string Query(const std::string& name) const { return query.contains(name) ? query.at(name) : ""; }

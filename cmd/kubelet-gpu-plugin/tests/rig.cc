@@ -1,0 +1,200 @@
+#include "cmd/kubelet-gpu-plugin/tests/rig.h"
+
+#include <csignal>
+#include <stdexcept>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+
+namespace intel_gpu {
+namespace {
+
+void Must(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.ToString());
+}
+
+template <typename T>
+T Must(absl::StatusOr<T> result) {
+  Must(result.status());
+  return *std::move(result);
+}
+
+}  // namespace
+
+std::string PluginPath() {
+  const char* folder = std::getenv("BUILD_DIR");
+  return absl::StrCat(folder != nullptr ? folder : "build", "/kubelet-gpu-plugin");
+}
+
+Strings Lines(const std::string& text) { return absl::StrSplit(text, '\n', absl::SkipEmpty()); }
+
+bool IsClaimRead(const sim::Request& request) { return absl::StrContains(request.path, "/resourceclaims/"); }
+
+bool IsWatch(const sim::Request& request) { return request.query.contains("watch"); }
+
+bool IsSliceWrite(const sim::Request& request) {
+  return request.method != "GET" && absl::StrContains(request.path, "/resourceslices") &&
+         !request.query.contains("dryRun");
+}
+
+Rig::Rig() {
+  const std::string boot_id = Slurp("/proc/sys/kernel/random/boot_id");
+  boot_folder_ = absl::StrCat(plugin_folder_, "/state/", absl::StripAsciiWhitespace(boot_id));
+  flags_ = {{"--node-name", sim::kNodeName},
+            {"--sysfs-root", machine_.sysfs()},
+            {"--devfs-root", machine_.devfs()},
+            {"--cdi-root", cdi_},
+            {"--kubelet-root", kubelet_root_},
+            {"--kubeconfig", kubeconfig_},
+            {"--healthcheck-port", absl::StrCat(health_port_)}};
+  NewApiServer("IP:127.0.0.1");
+}
+
+void Rig::TearDown() {
+  if (HasFailure() && plugin_) std::cerr << "The plugin's log:\n" << earlier_logs_ << plugin_->log();
+}
+
+void Rig::NewApiServer(const std::string& alt_name) {
+  api_ = std::make_unique<sim::ApiServer>(alt_name);
+  api_->PutNode(sim::kNodeName, kNodeUid);
+  Put(kubeconfig_, api_->Kubeconfig());
+}
+
+void Rig::UseMachine(const std::string& name) { Must(machine_.Build(name)); }
+
+Strings Rig::Command(const Strings& extra) const {
+  Strings command = {PluginPath()};
+  for (const auto& [flag, value] : flags_) command.insert(command.end(), {flag, value});
+  command.insert(command.end(), extra.begin(), extra.end());
+  return command;
+}
+
+void Rig::Launch(const Strings& extra) {
+  if (!Exists(machine_.sysfs())) UseMachine("three-gpus");
+  if (plugin_) absl::StrAppend(&earlier_logs_, plugin_->log(), "(restart)\n");
+  plugin_.reset();
+  plugin_ = std::make_unique<sim::Process>(Command(extra), env_);
+}
+
+void Rig::Start(const Strings& extra) {
+  Launch(extra);
+  Register();
+  AwaitProbe("readiness");
+}
+
+void Rig::Stop() {
+  plugin_->Signal(SIGTERM);
+  EXPECT_EQ(plugin_->Wait(), 0);
+}
+
+void Rig::Register() {
+  Await("the registration socket", [&] { return !NamesIn(kubelet_root_ + "/plugins_registry").empty(); });
+  Must(kubelet_.Register());
+}
+
+void Rig::Await(const std::string& what, const std::function<bool()>& condition) {
+  bool met = false;
+  sim::Eventually([&] {
+    const bool running = plugin_->Running();
+    met = condition();
+    return met || !running;
+  });
+  if (!met) throw std::runtime_error((plugin_->Running() ? "waited in vain for " : "the plugin ended before ") + what);
+}
+
+void Rig::AwaitLog(const std::string& text) {
+  Await("the log line " + text, [&] { return absl::StrContains(plugin_->log(), text); });
+}
+
+void Rig::AwaitProbe(const std::string& service) {
+  Await("the probe " + service, [&] { return sim::Probe(health_port_, service).ok(); });
+}
+
+void Rig::Resync() {
+  Await("a watch", [&] { return api_->watches() > 0; });
+  for (int round = 0; round < 2; ++round) {
+    const size_t before = CountRequests(IsWatch);
+    api_->ExpireWatches();
+    Await("a new watch", [&] { return CountRequests(IsWatch) > before && api_->watches() > 0; });
+  }
+}
+
+sim::ClaimId Rig::Allocate(const std::string& name, const std::vector<sim::Result>& results) {
+  sim::ClaimId claim = {"default", name,
+                        absl::StrCat("3f2a9c10-5b7d-4e21-9a64-", absl::Dec(++claims_, absl::kZeroPad12))};
+  api_->PutClaim(sim::AllocatedClaim(claim.ns, claim.name, claim.uid, results));
+  return claim;
+}
+
+sim::Prepared Rig::Prepare(const sim::ClaimId& claim) { return Must(kubelet_.Prepare({claim})).at(claim.uid); }
+
+std::string Rig::Unprepare(const sim::ClaimId& claim) { return Must(kubelet_.Unprepare({claim})).at(claim.uid); }
+
+sim::Container Rig::ContainerOf(const sim::Prepared& prepared, const std::string& request) const {
+  if (!prepared.error.empty()) throw std::runtime_error("prepare failed: " + prepared.error);
+  return Must(sim::ResolveCdi({cdi_}, prepared.CdiIds(request)));
+}
+
+Strings Rig::NodesOf(const sim::Prepared& prepared, const std::string& request) const {
+  return ContainerOf(prepared, request).NodePaths();
+}
+
+void Rig::ExpectRefusal(const sim::ClaimId& claim, const Strings& words) {
+  const sim::Prepared prepared = Prepare(claim);
+  EXPECT_NE(prepared.error, "");
+  for (const std::string& word : words) EXPECT_THAT(prepared.error, testing::HasSubstr(word));
+  EXPECT_TRUE(prepared.devices.empty());
+  EXPECT_EQ(FilesNamed(claim.uid), Strings());
+}
+
+std::string Rig::SpecPath(const sim::ClaimId& claim) const {
+  return absl::StrCat(cdi_, "/gpu.intel.com-claim_", claim.uid, ".json");
+}
+
+std::string Rig::RecordPath(const sim::ClaimId& claim) const {
+  return absl::StrCat(boot_folder_, "/claims/", claim.uid, ".json");
+}
+
+Strings Rig::FilesNamed(const std::string& text) const {
+  Strings found;
+  for (Strings pending = {cdi_, kubelet_root_}; !pending.empty();) {
+    const std::string path = pending.back();
+    pending.pop_back();
+    if (absl::StrContains(BaseName(path), text)) found.push_back(path);
+    if (ReadLink(path).ok()) continue;
+    for (const std::string& name : NamesIn(path)) pending.push_back(absl::StrCat(path, "/", name));
+  }
+  return found;
+}
+
+std::map<std::string, Json> Rig::Published() const {
+  std::map<std::string, Json> devices;
+  for (const Json& slice : api_->Slices()) {
+    const Json& spec = At(slice, {"spec"});
+    if (TextAt(spec, {"driver"}) != "gpu.intel.com" || TextAt(spec, {"nodeName"}) != sim::kNodeName) continue;
+    for (const Json& device : ListAt(spec, {"devices"})) devices[TextAt(device, {"name"})] = device;
+  }
+  return devices;
+}
+
+Strings Rig::PublishedNames() const {
+  Strings names;
+  for (const auto& [name, device] : Published()) names.push_back(name);
+  return names;
+}
+
+size_t Rig::CountRequests(const std::function<bool(const sim::Request&)>& counts) const {
+  const std::vector<sim::Request> requests = api_->Requests();
+  return static_cast<size_t>(std::count_if(requests.begin(), requests.end(), counts));
+}
+
+void Rig::ReplyWith(const sim::Reply& reply, const std::function<bool(const sim::Request&)>& matches, int times) {
+  api_->Intercept([=](const sim::Request& request) mutable -> std::optional<sim::Reply> {
+    if (times == 0 || !matches(request)) return std::nullopt;
+    --times;
+    return reply;
+  });
+}
+
+}  // namespace intel_gpu
