@@ -1,8 +1,10 @@
 // The process from start to end: bad settings, registration, probes, logs and signals.
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <future>
 
 #include "cmd/kubelet-gpu-plugin/tests/rig.h"
@@ -112,13 +114,13 @@ TEST_F(LifecycleTest, IsLiveButNotReadyWhileAnotherInstanceHasTheLock) {
     const absl::StatusOr<Fd> lock = LockFile(plugin_folder_ + "/lock");
     ASSERT_OK(lock);
     Launch();
-    AwaitLog("lock");
+    AwaitLog("another instance");
     ExpectLiveButNotReady();
     EXPECT_EQ(FilesNamed(".sock"), Strings());
     EXPECT_EQ(CountRequests(IsSliceWrite), 0U);
     Stop();
     Launch();
-    AwaitLog("lock");
+    AwaitLog("another instance");
   }
   Register();
   AwaitProbe("readiness");
@@ -158,10 +160,25 @@ TEST_F(LifecycleTest, IsReadyAndSilentWithoutAGpu) {
   EXPECT_LE(Lines(plugin_->log()).size(), Lines(log).size() + 1);
 }
 
-TEST_F(LifecycleTest, IsNotLiveOnceItsSocketIsGone) {
+TEST_F(LifecycleTest, MakesALostSocketAgain) {
   Start();
+  ASSERT_OK(Disk().Remove(kubelet_root_ + "/plugins_registry/gpu.intel.com-reg.sock"));
+  Register();
+  ExpectLiveAndReady();
+  EXPECT_EQ(NodesOf(Prepare(Allocate("after", {{kA770}}))), kA770Nodes);
+}
+
+TEST_F(LifecycleTest, IsNotLiveWhileItCannotHaveItsSockets) {
+  Start();
+  const std::string registry = kubelet_root_ + "/plugins_registry";
+  // In one step, or the plugin could make the folder again in between.
+  const std::string file = folder_ / "file";
+  Put(file, "not a folder");
+  ASSERT_EQ(renameat2(AT_FDCWD, file.c_str(), AT_FDCWD, registry.c_str(), RENAME_EXCHANGE), 0);
   ASSERT_OK(Disk().Remove(plugin_folder_ + "/dra.sock"));
   Await("a failing probe", [&] { return ErrorOf(sim::Probe(health_port_, "liveness")) == "NOT_SERVING"; });
+  ASSERT_OK(Disk().Remove(registry));
+  AwaitProbe("liveness");
 }
 
 TEST_F(LifecycleTest, SignalsEndItCleanlyAndLeavePodsAlone) {
