@@ -16,4 +16,12 @@ Duration Backoff::Next() {
   return pause;
 }
 
+std::optional<Time> Throttle::Book(Time now, Time deadline) {
+  const std::scoped_lock lock(mutex_);
+  const Time turn = std::max(now, drained_ - slack_);
+  if (turn > deadline) return std::nullopt;
+  drained_ = std::max(drained_, turn) + interval_;
+  return turn;
+}
+
 }  // namespace intel_gpu

@@ -1,5 +1,8 @@
-// Pauses between retries. They are random, so that a fleet's nodes do not all return in the same instant.
+// Pacing. Pauses between retries are random, so that a fleet's nodes do not all return in the same instant.
 #pragma once
+
+#include <mutex>
+#include <optional>
 
 #include "lib/base/clock.h"
 
@@ -20,6 +23,21 @@ class Backoff {
   Duration first_;
   Duration longest_;
   Duration next_;
+};
+
+// A token bucket: `burst` actions at once, and then one in each `interval`. Thread-safe.
+class Throttle {
+ public:
+  Throttle(Duration interval, int burst) : interval_(interval), slack_(interval * (burst - 1)) {}
+
+  // Books the next turn and says when it is, unless that is after `deadline`.
+  std::optional<Time> Book(Time now, Time deadline = kNever);
+
+ private:
+  const Duration interval_;
+  const Duration slack_;
+  std::mutex mutex_;
+  Time drained_;
 };
 
 }  // namespace intel_gpu

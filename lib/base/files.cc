@@ -13,6 +13,8 @@
 #include <filesystem>
 #include <memory>
 
+#include "lib/base/log.h"
+
 namespace intel_gpu {
 namespace {
 
@@ -59,6 +61,12 @@ absl::StatusOr<std::vector<std::string>> ListFolder(const std::string& path) {
   return names;
 }
 
+absl::StatusOr<std::vector<std::string>> ListFolderIfAny(const std::string& path) {
+  absl::StatusOr<std::vector<std::string>> names = ListFolder(path);
+  if (absl::IsNotFound(names.status())) return std::vector<std::string>();
+  return names;
+}
+
 absl::StatusOr<std::string> ReadLink(const std::string& path) {
   char target[PATH_MAX];
   const ssize_t size = readlink(path.c_str(), target, sizeof target);
@@ -78,11 +86,14 @@ std::string FolderOf(absl::string_view path) {
   return slash == absl::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
 }
 
-absl::StatusOr<Fd> TryLock(const std::string& path) {
+absl::StatusOr<Fd> LockFile(const std::string& path) {
   Fd fd(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!fd.valid()) return Failure("open", path);
   if (flock(fd.get(), LOCK_EX | LOCK_NB) == 0) return fd;
-  if (errno == EWOULDBLOCK) return absl::AbortedError(absl::StrCat("another instance holds ", path));
+  if (errno == EWOULDBLOCK) {
+    log::Info("waiting for another instance to release ", path);
+    if (TEMP_FAILURE_RETRY(flock(fd.get(), LOCK_EX)) == 0) return fd;
+  }
   return Failure("lock", path);
 }
 
@@ -99,6 +110,15 @@ absl::Status Disk::Replace(const std::string& path, absl::string_view content, D
     return status;
   }
   return durability == Durability::kPowerLoss ? SyncFolder(FolderOf(path)) : absl::OkStatus();
+}
+
+absl::Status Disk::RemoveIf(const std::string& folder, const std::function<bool(const std::string&)>& unwanted) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolderIfAny(folder));
+  absl::Status status;
+  for (const std::string& name : names) {
+    if (unwanted(name)) status.Update(Remove(absl::StrCat(folder, "/", name)));
+  }
+  return status;
 }
 
 absl::Status Disk::MakeFolders(const std::string& path) {

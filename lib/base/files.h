@@ -1,6 +1,7 @@
 // Reading and changing files. Errors name the path; what is missing is kNotFound.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace intel_gpu {
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit);
 // The names in a folder, sorted.
 absl::StatusOr<std::vector<std::string>> ListFolder(const std::string& path);
+// The same, but a missing folder is an empty one.
+absl::StatusOr<std::vector<std::string>> ListFolderIfAny(const std::string& path);
 absl::StatusOr<std::string> ReadLink(const std::string& path);
 // True also for a dangling link.
 bool Exists(const std::string& path);
@@ -20,8 +23,8 @@ bool Exists(const std::string& path);
 std::string BaseName(absl::string_view path);
 std::string FolderOf(absl::string_view path);
 
-// Takes the exclusive lock on `path` for as long as the result lives. kAborted if another process has it.
-absl::StatusOr<Fd> TryLock(const std::string& path);
+// Takes the exclusive lock on `path` for as long as the result lives. If another process has it, says so and waits.
+absl::StatusOr<Fd> LockFile(const std::string& path);
 
 // What a change must survive.
 enum class Durability { kProcessCrash, kPowerLoss };
@@ -37,6 +40,8 @@ class Disk {
   // Readers see the old content or the new, never a part. Makes missing folders. One writer per path at a time.
   absl::Status Replace(const std::string& path, absl::string_view content,
                        Durability durability = Durability::kProcessCrash);
+  // Removes the entries of `folder` whose names are `unwanted`. Goes on after an error, and returns the first.
+  absl::Status RemoveIf(const std::string& folder, const std::function<bool(const std::string&)>& unwanted);
 
   virtual absl::Status MakeFolders(const std::string& path);
   virtual absl::Status Write(const std::string& path, absl::string_view content, Durability durability);

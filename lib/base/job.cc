@@ -30,6 +30,11 @@ bool Job::Wait(Ticket ticket, Time deadline) {
   return changed_.wait_until(lock, deadline, [&] { return finished_ >= ticket; });
 }
 
+bool Job::idle() {
+  const std::scoped_lock lock(mutex_);
+  return !running_;
+}
+
 void Job::Run() {
   std::unique_lock lock(mutex_);
   while (finished_ < requested_) {

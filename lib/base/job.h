@@ -24,6 +24,7 @@ class Job {
   Ticket Kick();
   // True once the pass for `ticket` has ended, false at `deadline`.
   bool Wait(Ticket ticket, Time deadline);
+  bool idle();
 
  private:
   void Run();

@@ -1,6 +1,7 @@
 #include "lib/base/status.h"
 
 #include "absl/strings/escaping.h"
+#include "lib/base/json.h"
 
 namespace intel_gpu {
 
@@ -17,5 +18,7 @@ std::string Quoted(absl::string_view text) {
   constexpr size_t kLimit = 128;
   return absl::StrCat("\"", absl::CHexEscape(text.substr(0, kLimit)), text.size() > kLimit ? "...\"" : "\"");
 }
+
+std::string ValidUtf8(absl::string_view text) { return Json::parse(Dump(std::string(text))).get<std::string>(); }
 
 }  // namespace intel_gpu

@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 
-#define RETURN_IF_ERROR(expression)                                       \
-  do {                                                                    \
+#define RETURN_IF_ERROR(expression)                                         \
+  do {                                                                      \
     if (absl::Status status_ = (expression); !status_.ok()) return status_; \
   } while (false)
 
@@ -49,5 +49,8 @@ absl::Status Refused(const Parts&... parts) {
 
 // Someone else's text, fit for a message: in quotes, escaped, and cut short if it is long.
 std::string Quoted(absl::string_view text);
+
+// `text` with each byte that is not part of a UTF-8 character replaced.
+std::string ValidUtf8(absl::string_view text);
 
 }  // namespace intel_gpu

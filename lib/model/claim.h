@@ -1,6 +1,7 @@
 // A ResourceClaim, as far as it concerns this driver on this node.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,9 @@ struct Claim {
   ClaimRef ref;
   std::vector<Grant> grants;
 
+  bool Names(const PciAddress& address) const {
+    return std::ranges::any_of(grants, [&](const Grant& grant) { return grant.gpu.address == address; });
+  }
   bool operator==(const Claim&) const = default;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "lib/model/claim.h"
 #include "lib/model/gpu.h"
@@ -20,6 +21,7 @@ using Claims = std::map<Uid, Claim>;
 struct Snapshot {
   Devices devices;
   Claims claims;
+  std::set<Uid> unreadable;  // Claims whose record could not be read, so that their GPUs are unknown.
 };
 
 // The device called `name`, or null.

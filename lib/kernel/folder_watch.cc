@@ -1,0 +1,28 @@
+#include "lib/kernel/folder_watch.h"
+
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace intel_gpu::kernel {
+
+absl::StatusOr<FolderWatch> FolderWatch::Create() {
+  Fd fd(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  if (!fd.valid()) return ErrnoError(errno, "cannot use inotify (see fs.inotify.max_user_instances)");
+  return FolderWatch(std::move(fd));
+}
+
+absl::Status FolderWatch::Add(const std::string& folder, Changes changes) const {
+  uint32_t mask = IN_DELETE | IN_MOVED_FROM | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR;
+  if (changes == Changes::kRemovalsAndCreations) mask |= IN_CREATE | IN_MOVED_TO;
+  if (inotify_add_watch(fd_.get(), folder.c_str(), mask) < 0) return ErrnoError(errno, "cannot watch " + folder);
+  return absl::OkStatus();
+}
+
+void FolderWatch::Drain() const {
+  char events[4096];
+  while (read(fd_.get(), events, sizeof events) > 0) continue;
+}
+
+}  // namespace intel_gpu::kernel

@@ -1,0 +1,29 @@
+// Notices, through inotify, that names in some folders come or go.
+#pragma once
+
+#include <string>
+
+#include "lib/base/fd.h"
+#include "lib/base/status.h"
+
+namespace intel_gpu::kernel {
+
+class FolderWatch {
+ public:
+  enum class Changes { kRemovals, kRemovalsAndCreations };
+
+  // Fails on a host that has used up fs.inotify.max_user_instances.
+  static absl::StatusOr<FolderWatch> Create();
+
+  // May be repeated, which is needed after the folder itself was replaced.
+  absl::Status Add(const std::string& folder, Changes changes) const;
+  // Readable after a change, until Drain.
+  int fd() const { return fd_.get(); }
+  void Drain() const;
+
+ private:
+  explicit FolderWatch(Fd fd) : fd_(std::move(fd)) {}
+  Fd fd_;
+};
+
+}  // namespace intel_gpu::kernel
