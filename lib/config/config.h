@@ -1,0 +1,40 @@
+// All that the user has chosen, as one checked value. The defaults are in flags.cc.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/base/log.h"
+#include "lib/model/names.h"
+
+namespace intel_gpu::config {
+
+enum class Command { kServe, kList, kHelp, kVersion };
+
+struct Config {
+  Command command = Command::kServe;
+  std::string help;  // Set for kHelp.
+  bool json_output = false;
+
+  std::string node_name;
+  std::string sysfs_root;
+  std::string devfs_root;
+  std::string cdi_root;
+  std::string kubelet_root;
+  int healthcheck_port = 0;  // -1 turns the service off.
+
+  std::string kubeconfig;
+  double kube_api_qps = 0;  // 0 is no limit.
+  int kube_api_burst = 0;
+
+  int verbosity = 0;
+  log::Format log_format = log::Format::kText;
+
+  // For the log: what was accepted and has no effect.
+  std::vector<std::string> notices;
+
+  std::string plugin_folder() const { return absl::StrCat(kubelet_root, "/plugins/", kDriverName); }
+  std::string registry_folder() const { return kubelet_root + "/plugins_registry"; }
+};
+
+}  // namespace intel_gpu::config

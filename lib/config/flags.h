@@ -1,0 +1,33 @@
+// The table of flags: their names, variables, defaults and checks.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "lib/config/config.h"
+
+namespace intel_gpu::config {
+
+struct Flag {
+  // Stores a value, or says what is wanted instead.
+  using Setter = std::function<absl::Status(const std::string& value, Config& config)>;
+
+  std::string name;
+  std::string letter;
+  std::string variable;
+  std::string type;  // For --help. A flag of type BOOL needs no value.
+  std::string default_value;
+  std::string help;
+  Setter set;
+  bool has_effect = true;
+
+  bool is_bool() const { return type == "BOOL"; }
+};
+
+std::vector<Flag> Flags();
+
+// Checks what no single flag shows, and fills in what one flag implies for another.
+absl::Status Complete(Config& config);
+
+}  // namespace intel_gpu::config
