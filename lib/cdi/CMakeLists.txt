@@ -1,0 +1,1 @@
+gpu_library(cdi SOURCES claim_specs.cc spec.cc DEPS model)

@@ -1,0 +1,26 @@
+// A CDI spec: what the container runtime adds to a container for each device name.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/model/gpu.h"
+
+namespace intel_gpu::cdi {
+
+// Must not be empty: the runtime discards a whole file for one device without edits.
+struct Edits {
+  std::vector<DeviceNode> nodes;
+  std::map<std::string, std::string> env;
+};
+
+struct Spec {
+  std::string kind;
+  std::map<std::string, Edits> devices;
+};
+
+// As JSON, at the lowest CDI version that the content needs.
+std::string Render(const Spec& spec);
+
+}  // namespace intel_gpu::cdi

@@ -1,0 +1,70 @@
+#include "lib/checkpoint/format.h"
+
+#include "lib/base/json.h"
+
+namespace intel_gpu::checkpoint {
+namespace {
+
+constexpr uint64_t kVersion = 1;
+
+std::string Seal(Json json) {
+  json["version"] = kVersion;
+  return Dump(json) + "\n";
+}
+
+absl::StatusOr<Json> Open(absl::string_view text) {
+  ASSIGN_OR_RETURN(Json json, ParseJson(text));
+  const std::optional<uint64_t> version = CountAt(json, {"version"});
+  if (!version) return Invalid("it has no format version");
+  if (version != kVersion) return Invalid("it has format version ", *version, ", and this release reads ", kVersion);
+  return json;
+}
+
+Json EncodeGrant(const Grant& grant) {
+  return {{"request", grant.request}, {"device", grant.gpu.ToString()}, {"admin", grant.admin}};
+}
+
+absl::StatusOr<Grant> DecodeGrant(const Json& json) {
+  const std::optional<GpuName> gpu = GpuName::Parse(TextAt(json, {"device"}));
+  const std::string request = TextAt(json, {"request"});
+  if (!gpu || !IsRequestName(request)) return Invalid("a grant lacks a valid device or request");
+  return Grant{.request = request, .gpu = *gpu, .admin = TrueAt(json, {"admin"})};
+}
+
+}  // namespace
+
+std::string Encode(const Claim& claim) {
+  Json json = {{"uid", claim.ref.uid.text()}, {"namespace", claim.ref.ns}, {"name", claim.ref.name}};
+  for (const Grant& grant : claim.grants) json["grants"].push_back(EncodeGrant(grant));
+  return Seal(std::move(json));
+}
+
+absl::StatusOr<Claim> DecodeClaim(absl::string_view text) {
+  ASSIGN_OR_RETURN(const Json json, Open(text));
+  ASSIGN_OR_RETURN(Uid uid, Uid::Parse(TextAt(json, {"uid"})));
+  Claim claim{.ref = {std::move(uid), TextAt(json, {"namespace"}), TextAt(json, {"name"})}};
+  if (!IsDnsLabel(claim.ref.ns) || !IsDnsSubdomain(claim.ref.name)) return Invalid("it lacks a valid name");
+  for (const Json& entry : ListAt(json, {"grants"})) {
+    ASSIGN_OR_RETURN(Grant grant, DecodeGrant(entry));
+    claim.grants.push_back(std::move(grant));
+  }
+  if (claim.grants.empty()) return Invalid("it has no grants");
+  return claim;
+}
+
+std::string Encode(const Note& note) {
+  Json json = {{"pciId", FormatPciId(note.id)}};
+  if (note.memory) json["memoryBytes"] = *note.memory;
+  return Seal(std::move(json));
+}
+
+absl::StatusOr<Note> DecodeNote(absl::string_view text) {
+  ASSIGN_OR_RETURN(const Json json, Open(text));
+  const std::optional<uint16_t> id = ParsePciId(TextAt(json, {"pciId"}));
+  if (!id) return Invalid("it lacks a valid pciId");
+  const Note note{.id = *id, .memory = CountAt(json, {"memoryBytes"})};
+  if (note.memory > kMaxMemory) return Invalid("its memoryBytes is past the limit of ", kMaxMemory);
+  return note;
+}
+
+}  // namespace intel_gpu::checkpoint

@@ -1,0 +1,73 @@
+#include "lib/checkpoint/store.h"
+
+#include "lib/base/testing.h"
+
+namespace intel_gpu::checkpoint {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const GpuName kCard = *GpuName::Parse("0000-03-00-0-0xe20b");
+const Uid kUid = *Uid::Parse("u1");
+
+Claim Plex() {
+  return {.ref = {kUid, "media", "plex-gpu"},
+          .grants = {{.request = "gpu/big", .gpu = kCard},
+                     {.request = "watch", .gpu = *GpuName::Parse("0000-00-02-0-0x46a6"), .admin = true}}};
+}
+
+class StoreTest : public testing::Test {
+ protected:
+  TempFolder folder_;
+  Disk disk_;
+  Store store_{disk_, folder_.path(), "boot"};
+  const std::string record_ = folder_ / "state/boot/claims/u1.json";
+  const std::string note_ = folder_ / "state/boot/devices/0000:03:00.0.json";
+};
+
+TEST_F(StoreTest, OpensVersion1) {
+  Put(record_, Slurp("lib/checkpoint/testdata/v1/claim.json"));
+  Put(note_, Slurp("lib/checkpoint/testdata/v1/note.json"));
+  EXPECT_EQ(store_.LoadClaims()->claims.at(kUid), Plex());
+  EXPECT_EQ(store_.LoadNote(kCard).memory, 12216 * kMiB);
+}
+
+TEST_F(StoreTest, KeepsAClaimUntilItIsRemoved) {
+  ASSERT_OK(store_.Save(Plex()));
+  EXPECT_EQ(store_.LoadClaims()->claims.at(kUid), Plex());
+  EXPECT_OK(store_.Remove(kUid));
+  EXPECT_OK(store_.Remove(kUid));
+  EXPECT_TRUE(store_.LoadClaims()->claims.empty());
+}
+
+TEST_F(StoreTest, ReportsAndKeepsARecordThatIsCutShortOrNewer) {
+  ASSERT_OK(store_.Save(Plex()));
+  const std::string whole = Slurp(record_);
+  for (size_t size = 0; size < whole.size() - 1; ++size) {
+    Put(record_, whole.substr(0, size));
+    EXPECT_THAT(ErrorOf(store_.LoadClaims()->unreadable.at(kUid)), HasSubstr(record_)) << size;
+  }
+  Put(record_, R"({"version": 2})");
+  EXPECT_THAT(ErrorOf(store_.LoadClaims()->unreadable.at(kUid)), HasSubstr("version 2"));
+  EXPECT_OK(store_.Sweep());
+  EXPECT_TRUE(Exists(record_));
+}
+
+TEST_F(StoreTest, ANoteIsVoidForAnotherCardInTheSlot) {
+  ASSERT_OK(store_.Save(kCard.address, {.id = 0x56a0, .memory = kMiB}));
+  EXPECT_EQ(store_.LoadNote(kCard), Note{.id = kCard.id});
+}
+
+TEST_F(StoreTest, SweepsOtherBootsAndUnfinishedWrites) {
+  ASSERT_OK(Store(disk_, folder_.path(), "earlier").Save(Plex()));
+  EXPECT_TRUE(store_.LoadClaims()->claims.empty());
+  ASSERT_OK(store_.Save(Plex()));
+  Put(folder_ / "state/boot/claims/u2.json.tmp", "{");
+  EXPECT_OK(store_.Sweep());
+  EXPECT_THAT(NamesIn(folder_ / "state"), ElementsAre("boot"));
+  EXPECT_THAT(NamesIn(folder_ / "state/boot/claims"), ElementsAre("u1.json"));
+}
+
+}  // namespace
+}  // namespace intel_gpu::checkpoint

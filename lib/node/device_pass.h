@@ -1,0 +1,37 @@
+// The one pass that start-up, hot-plug and prepare all run: look at a PCI function, and make the state say so.
+#pragma once
+
+#include "lib/base/log.h"
+#include "lib/checkpoint/store.h"
+#include "lib/kernel/kernel.h"
+#include "lib/node/spec_keeper.h"
+#include "lib/node/state.h"
+
+namespace intel_gpu::node {
+
+class DevicePass {
+ public:
+  // What the passes of all functions share.
+  struct Context {
+    const kernel::Kernel& kernel;
+    const checkpoint::Store& store;
+    State& state;
+    SpecKeeper& specs;
+  };
+
+  DevicePass(const Context& context, const PciAddress& address) : context_(context), address_(address) {}
+
+  void Run();
+
+ private:
+  std::optional<Device> Observe();
+  void UpdateNote(const Gpu& gpu);
+
+  const Context& context_;
+  const PciAddress address_;
+  std::optional<Note> note_;
+  std::optional<DeviceNode> asked_;  // A question wakes the GPU, so each binding's node is asked only once.
+  log::Trouble trouble_;
+};
+
+}  // namespace intel_gpu::node

@@ -1,0 +1,49 @@
+// One job for each PCI function, so that a GPU which hangs blocks nothing but its own.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "lib/base/job.h"
+#include "lib/base/log.h"
+#include "lib/kernel/kernel.h"
+
+namespace intel_gpu::node {
+
+// Thread-safe.
+class Inventory {
+ public:
+  // Gives the pass for one function. That pass never overlaps itself, so it can keep things between runs.
+  using PassMaker = std::function<std::function<void()>(const PciAddress&)>;
+
+  Inventory(const kernel::Kernel& kernel, PassMaker make_pass) : kernel_(kernel), make_pass_(std::move(make_pass)) {}
+
+  // Asks for a pass over every function that is there or was there.
+  void Rescan() { scan_.Kick(); }
+  // Both wait for passes that begin after the call, and return the functions whose pass was late for `deadline`.
+  std::set<PciAddress> Scan(Time deadline);
+  std::set<PciAddress> Look(const std::set<PciAddress>& addresses, Time deadline);
+
+ private:
+  struct Run {
+    std::shared_ptr<Job> job;
+    Job::Ticket ticket = 0;
+  };
+
+  Run Kick(const PciAddress& address);
+  void ScanOnce();
+  static std::set<PciAddress> Await(const std::map<PciAddress, Run>& runs, Time deadline);
+
+  const kernel::Kernel& kernel_;
+  const PassMaker make_pass_;
+  log::Trouble trouble_;
+  std::mutex mutex_;
+  std::map<PciAddress, std::shared_ptr<Job>> jobs_;
+  std::map<PciAddress, Run> slow_;  // The passes that the last scan did not see end.
+  Job scan_{[this] { ScanOnce(); }};
+};
+
+}  // namespace intel_gpu::node

@@ -1,0 +1,106 @@
+#include "lib/node/node.h"
+
+#include "absl/strings/str_join.h"
+#include "lib/model/admit.h"
+
+namespace intel_gpu::node {
+namespace {
+
+std::set<PciAddress> AddressesOf(const Claim& claim) {
+  std::set<PciAddress> addresses;
+  for (const Grant& grant : claim.grants) addresses.insert(grant.gpu.address);
+  return addresses;
+}
+
+std::string Describe(const Claim& claim) {
+  return absl::StrJoin(claim.grants, ", ", [](std::string* text, const Grant& grant) {
+    absl::StrAppend(text, grant.gpu.address.ToString(), grant.admin ? " (admin)" : "");
+  });
+}
+
+}  // namespace
+
+Node::Node(Parts parts)
+    : parts_(std::move(parts)),
+      specs_(state_, parts_.specs),
+      context_{parts_.kernel, parts_.store, state_, specs_},
+      inventory_(parts_.kernel, [this](const PciAddress& address) {
+        return [pass = std::make_shared<DevicePass>(context_, address)] { pass->Run(); };
+      }) {}
+
+absl::Status Node::Start() {
+  ASSIGN_OR_RETURN(const checkpoint::Records records, parts_.store.LoadClaims());
+  for (const auto& [uid, why] : records.unreadable) {
+    log::Warning("keeping the record and the CDI spec of claim ", uid.text(), " as they are: ", why.message());
+  }
+  state_.Change([&](Snapshot& snapshot) {
+    snapshot.claims = records.claims;
+    for (const auto& [uid, why] : records.unreadable) snapshot.unreadable.insert(uid);
+  });
+
+  absl::Status swept = parts_.store.Sweep();
+  swept.Update(parts_.specs.Sweep(
+      [&](const Uid& uid) { return records.claims.contains(uid) || records.unreadable.contains(uid); }));
+  if (!swept.ok()) log::Warning("old files stay behind: ", swept.message());
+
+  const std::set<PciAddress> late = inventory_.Scan(Now() + parts_.patience);
+  for (const PciAddress& address : late) log::Warning("going on without ", address.ToString(), ": it does not answer");
+  specs_.Rebuild(late);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, Time deadline) {
+  const KeyedMutex::Lock lock(claim_locks_, ref.uid.text());
+  ASSIGN_OR_RETURN(const Claim claim, parts_.fetch(ref, deadline));
+  if (claim.grants.empty()) return std::vector<PreparedGrant>();
+
+  bool known = false;
+  RETURN_IF_ERROR(state_.Change([&](Snapshot& snapshot) {
+    RETURN_IF_ERROR(Admit(snapshot, claim));
+    known = snapshot.claims.contains(ref.uid) || snapshot.unreadable.contains(ref.uid);
+    snapshot.claims.insert_or_assign(ref.uid, claim);
+    snapshot.unreadable.erase(ref.uid);
+    return absl::OkStatus();
+  }));
+
+  if (const absl::Status status = Deliver(claim, deadline); !status.ok()) {
+    // A known claim may have containers, which still need their spec. Should this fail, unprepare follows anyway.
+    if (!known) Release(ref.uid).IgnoreError();
+    return status;
+  }
+  log::Info("prepared claim ", ref.ToString(), " with ", Describe(claim));
+  return cdi::NamesOf(claim);
+}
+
+absl::Status Node::Deliver(const Claim& claim, Time deadline) {
+  RETURN_IF_ERROR(parts_.store.Save(claim));
+  const std::set<PciAddress> late = inventory_.Look(AddressesOf(claim), std::min(deadline, Now() + parts_.patience));
+  if (!late.empty()) {
+    return absl::DeadlineExceededError(absl::StrCat(
+        "GPU ", late.begin()->ToString(), " cannot be given out: its kernel driver does not answer. See dmesg"));
+  }
+  RETURN_IF_ERROR(state_.Read([&](const Snapshot& snapshot) { return CheckDeliverable(snapshot.devices, claim); }));
+  return specs_.Sync(claim.ref.uid);
+}
+
+absl::Status Node::Unprepare(const Uid& uid) {
+  const KeyedMutex::Lock lock(claim_locks_, uid.text());
+  const std::optional<Claim> claim = state_.Read([&](const Snapshot& snapshot) {
+    return snapshot.claims.contains(uid) ? std::optional(snapshot.claims.at(uid)) : std::nullopt;
+  });
+  RETURN_IF_ERROR(Release(uid));
+  if (claim) log::Info("unprepared claim ", claim->ref.ToString());
+  return absl::OkStatus();
+}
+
+absl::Status Node::Release(const Uid& uid) {
+  // The record goes first: a spec without one is swept at start-up.
+  RETURN_IF_ERROR(parts_.store.Remove(uid));
+  state_.Change([&](Snapshot& snapshot) {
+    snapshot.claims.erase(uid);
+    snapshot.unreadable.erase(uid);
+  });
+  return specs_.Sync(uid);
+}
+
+}  // namespace intel_gpu::node

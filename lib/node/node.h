@@ -1,0 +1,51 @@
+// The owner of the node's state: start-up, prepare and unprepare.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "lib/base/keyed_mutex.h"
+#include "lib/node/device_pass.h"
+#include "lib/node/inventory.h"
+
+namespace intel_gpu::node {
+
+// The claim's allocation for this node, from the API server.
+using FetchClaim = std::function<absl::StatusOr<Claim>(const ClaimRef& ref, Time deadline)>;
+
+// Thread-safe. The caller holds the plugin folder's lock.
+class Node {
+ public:
+  struct Parts {
+    const kernel::Kernel& kernel;
+    const checkpoint::Store& store;
+    const cdi::ClaimSpecs& specs;
+    FetchClaim fetch;
+    Duration patience = 5s;  // How long anything waits for a GPU that does not answer.
+  };
+
+  explicit Node(Parts parts);
+
+  // Loads the records, looks at every GPU, rebuilds the specs and removes what is left over. Call it first.
+  absl::Status Start();
+
+  // Both may be repeated. A prepare that fails leaves nothing of a new claim behind.
+  absl::StatusOr<std::vector<PreparedGrant>> Prepare(const ClaimRef& ref, Time deadline);
+  absl::Status Unprepare(const Uid& uid);
+
+  void Rescan() { inventory_.Rescan(); }
+  const State& state() const { return state_; }
+
+ private:
+  absl::Status Deliver(const Claim& claim, Time deadline);
+  absl::Status Release(const Uid& uid);
+
+  const Parts parts_;
+  State state_;
+  SpecKeeper specs_;
+  KeyedMutex claim_locks_;
+  const DevicePass::Context context_;
+  Inventory inventory_;
+};
+
+}  // namespace intel_gpu::node

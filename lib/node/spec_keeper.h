@@ -1,0 +1,34 @@
+// Keeps the CDI specs equal to what the state says.
+#pragma once
+
+#include <atomic>
+#include <set>
+
+#include "lib/base/keyed_mutex.h"
+#include "lib/cdi/claim_specs.h"
+#include "lib/node/state.h"
+
+namespace intel_gpu::node {
+
+// Thread-safe.
+class SpecKeeper {
+ public:
+  SpecKeeper(const State& state, const cdi::ClaimSpecs& specs) : state_(state), specs_(specs) {}
+
+  // Writes the spec of a claim that the state has, and removes that of any other.
+  absl::Status Sync(const Uid& uid);
+  // Rewrites the specs of all claims, except those on GPUs that are `unseen` as yet. Failures are logged.
+  void Rebuild(const std::set<PciAddress>& unseen);
+  // Rewrites the specs of the claims on one GPU. Does nothing before Rebuild, when other GPUs may be unseen.
+  void Follow(const PciAddress& address);
+
+ private:
+  void SyncWhere(const std::function<bool(const Claim&)>& selected);
+
+  const State& state_;
+  const cdi::ClaimSpecs& specs_;
+  KeyedMutex writers_;
+  std::atomic<bool> following_ = false;
+};
+
+}  // namespace intel_gpu::node
