@@ -1,0 +1,153 @@
+#include "lib/kube/api.h"
+
+#include <thread>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "lib/base/log.h"
+
+namespace intel_gpu::kube {
+namespace {
+
+constexpr Duration kAttempt = 10s;
+constexpr Duration kLongestRetryAfter = 5min;
+constexpr size_t kMaxMessage = 1024;
+constexpr char kRetryAfterKey[] = "retry-after";
+
+absl::StatusCode CodeOf(uint64_t http_status) {
+  switch (http_status) {
+    case 401:
+      return absl::StatusCode::kUnauthenticated;
+    case 403:
+      return absl::StatusCode::kPermissionDenied;
+    case 404:
+      return absl::StatusCode::kNotFound;
+    case 409:
+      return absl::StatusCode::kAborted;
+    case 410:
+      return absl::StatusCode::kOutOfRange;
+    default:
+      return http_status == 429 || http_status >= 500 ? absl::StatusCode::kUnavailable
+                                                      : absl::StatusCode::kInvalidArgument;
+  }
+}
+
+absl::Status ErrorOf(uint64_t http_status, absl::string_view message) {
+  return {CodeOf(http_status), absl::StrCat("status ", http_status, ": ", message.substr(0, kMaxMessage))};
+}
+
+// The body is normally a Status object, but a proxy may send anything.
+absl::Status ErrorOf(const http::Response& response) {
+  const std::string message = TextAt(ParseJson(response.body).value_or(Json()), {"message"});
+  absl::Status error =
+      ErrorOf(static_cast<uint64_t>(response.status), message.empty() ? Quoted(response.body) : message);
+  if (response.retry_after) {
+    error.SetPayload(kRetryAfterKey,
+                     absl::Cord(absl::StrCat(std::min(*response.retry_after, kLongestRetryAfter) / 1s)));
+  }
+  return error;
+}
+
+absl::StatusOr<Json> ParseReply(absl::string_view text) {
+  absl::StatusOr<Json> json = ParseJson(text);
+  if (json.ok() && json->is_object()) return json;
+  return absl::DataLossError(
+      absl::StrCat("the reply is malformed: ", json.ok() ? "no object" : json.status().message()));
+}
+
+absl::Status Dispatch(absl::string_view line, const Api::Events& events) {
+  if (absl::StripAsciiWhitespace(line).empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Json event, ParseReply(line));
+  const std::string type = TextAt(event, {"type"});
+  const Json& object = At(event, {"object"});
+  if (type == "ERROR") return ErrorOf(CountAt(object, {"code"}).value_or(500), TextAt(object, {"message"}));
+  return events(type, object);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Api>> Api::Create(const Credentials& credentials, const Options& options) {
+  std::optional<http::Tls> tls;
+  if (credentials.server.tls) {
+    ASSIGN_OR_RETURN(tls, http::Tls::Create(credentials.tls, credentials.server.host));
+  }
+  return std::unique_ptr<Api>(new Api(credentials, std::move(tls), options));
+}
+
+Api::Api(const Credentials& credentials, std::optional<http::Tls> tls, const Options& options)
+    : client_(credentials.server, std::move(tls)), token_(credentials), user_agent_(options.user_agent) {
+  if (options.qps > 0) {
+    throttle_.emplace(std::chrono::duration_cast<Duration>(std::chrono::duration<double>(1 / options.qps)),
+                      options.burst);
+  }
+}
+
+std::string Api::Describe(const std::string& method, const std::string& path) const {
+  return absl::StrCat(method, " ", path.substr(0, path.find('?')), " at the API server ", client_.url().Authority());
+}
+
+absl::StatusOr<http::Response> Api::Call(http::Request request, http::Limit limit, const http::Sink& sink) {
+  if (throttle_ && !sink) {
+    const std::optional<Time> turn = throttle_->Book(Now(), limit.deadline);
+    if (!turn) return absl::ResourceExhaustedError("--kube-api-qps allows no request in time");
+    std::this_thread::sleep_until(*turn);
+  }
+  request.headers = {{"Accept", "application/json"}, {"User-Agent", user_agent_}};
+  if (!request.body.empty()) request.headers["Content-Type"] = "application/json";
+  const auto attempt = [&](const std::string& token) {
+    if (!token.empty()) request.headers["Authorization"] = "Bearer " + token;
+    return sink ? client_.Follow(request, limit, sink)
+                : client_.Send(request, std::min(limit.deadline, Now() + kAttempt));
+  };
+
+  const std::string token = token_.Get();
+  absl::StatusOr<http::Response> response = attempt(token);
+  if (response.ok() && response->status == 401) {
+    if (const std::string newer = token_.Reload(); newer != token) response = attempt(newer);
+  }
+  log::Debug(request.method, " ", request.target, ": ",
+             response.ok() ? absl::StrCat(response->status) : response.status().message());
+  if (response.ok() && !response->ok()) return ErrorOf(*response);
+  return response;
+}
+
+absl::StatusOr<Json> Api::Send(const std::string& method, const std::string& path, const Json& body, Time deadline) {
+  const absl::StatusOr<http::Response> response =
+      Call({.method = method, .target = path, .body = body.is_null() ? "" : Dump(body)}, {deadline}, nullptr);
+  absl::StatusOr<Json> reply = response.ok() ? ParseReply(response->body) : response.status();
+  if (!reply.ok()) return Within(Describe(method, path), reply.status());
+  return reply;
+}
+
+absl::StatusOr<Json> Api::GetPatiently(const std::string& path, Time deadline) {
+  Backoff backoff(50ms, 4s);
+  while (true) {
+    absl::StatusOr<Json> reply = Send("GET", path, nullptr, deadline);
+    if (!absl::IsUnavailable(reply.status()) && !absl::IsDeadlineExceeded(reply.status())) return reply;
+    const Time again = Now() + RetryAfter(reply.status()) + backoff.Next();
+    if (again >= deadline) return reply;
+    std::this_thread::sleep_until(again);
+  }
+}
+
+absl::Status Api::Watch(const std::string& path, http::Limit limit, const Events& events) {
+  std::string line;
+  const auto split = [&](absl::string_view piece) {
+    for (size_t end = piece.find('\n'); end != absl::string_view::npos; end = piece.find('\n')) {
+      RETURN_IF_ERROR(Dispatch(std::exchange(line, "").append(piece.data(), end), events));
+      piece.remove_prefix(end + 1);
+    }
+    line.append(piece.data(), piece.size());
+    if (line.size() <= http::kMaxBody) return absl::OkStatus();
+    return absl::DataLossError(absl::StrCat("an event is larger than the limit of ", http::kMaxBody, " bytes"));
+  };
+  return Within(Describe("watch", path), Call({.target = path}, limit, split).status());
+}
+
+Duration RetryAfter(const absl::Status& error) {
+  int seconds = 0;
+  const auto payload = error.GetPayload(kRetryAfterKey);
+  return payload && absl::SimpleAtoi(std::string(*payload), &seconds) ? seconds * 1s : 0s;
+}
+
+}  // namespace intel_gpu::kube

@@ -1,0 +1,53 @@
+// Requests to the API server, in JSON.
+//
+// Beside the errors of http::Client, a reply's code becomes: 401 kUnauthenticated, 403 kPermissionDenied,
+// 404 kNotFound, 409 kAborted, 410 kOutOfRange, 429 and 5xx kUnavailable, any other kInvalidArgument.
+#pragma once
+
+#include <memory>
+
+#include "lib/base/backoff.h"
+#include "lib/base/json.h"
+#include "lib/http/client.h"
+#include "lib/kube/credentials.h"
+
+namespace intel_gpu::kube {
+
+inline constexpr char kResourceApi[] = "/apis/resource.k8s.io/v1";
+
+// Thread-safe.
+class Api {
+ public:
+  struct Options {
+    std::string user_agent;
+    double qps = 0;  // 0 is no limit.
+    int burst = 0;
+  };
+  using Events = std::function<absl::Status(const std::string& type, const Json& object)>;
+
+  static absl::StatusOr<std::unique_ptr<Api>> Create(const Credentials& credentials, const Options& options);
+
+  // One attempt of at most ten seconds. Only a 401 is repeated, and only if there is a newer token.
+  absl::StatusOr<Json> Send(const std::string& method, const std::string& path, const Json& body = nullptr,
+                            Time deadline = kNever);
+  // A GET that is repeated, with pauses, for as long as that may help and `deadline` allows.
+  absl::StatusOr<Json> GetPatiently(const std::string& path, Time deadline);
+  // OK when the server ends the stream. An ERROR event, or an error from `events`, is returned.
+  absl::Status Watch(const std::string& path, http::Limit limit, const Events& events);
+
+ private:
+  Api(const Credentials& credentials, std::optional<http::Tls> tls, const Options& options);
+
+  absl::StatusOr<http::Response> Call(http::Request request, http::Limit limit, const http::Sink& sink);
+  std::string Describe(const std::string& method, const std::string& path) const;
+
+  http::Client client_;
+  Token token_;
+  const std::string user_agent_;
+  std::optional<Throttle> throttle_;
+};
+
+// How long the server asked to be left alone when it gave this error; zero if it did not.
+Duration RetryAfter(const absl::Status& error);
+
+}  // namespace intel_gpu::kube

@@ -1,0 +1,13 @@
+// ResourceClaims, reduced to what concerns this driver on this node.
+#pragma once
+
+#include "lib/kube/api.h"
+#include "lib/model/claim.h"
+
+namespace intel_gpu::kube {
+
+// kNotFound means that the claim of this UID no longer has an allocation: it is deleted, replaced or deallocated.
+absl::StatusOr<Claim> ParseClaim(const Json& json, const ClaimRef& ref, const std::string& node_name);
+absl::StatusOr<Claim> FetchClaim(Api& api, const ClaimRef& ref, const std::string& node_name, Time deadline);
+
+}  // namespace intel_gpu::kube

@@ -1,0 +1,46 @@
+// Where the API server is, and how to be known to it.
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "lib/base/clock.h"
+#include "lib/config/command_line.h"
+#include "lib/http/tls.h"
+#include "lib/http/url.h"
+
+namespace intel_gpu::kube {
+
+struct Credentials {
+  http::Url server;
+  http::TlsOptions tls;
+  std::string token;
+  std::string token_file;  // Where a newer token may appear.
+};
+
+inline constexpr char kServiceAccountFolder[] = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+absl::StatusOr<Credentials> InCluster(const config::Environment& environment,
+                                      const std::string& folder = kServiceAccountFolder);
+
+// `files` is a list with colons, in which the first file to define a name wins. Each is at most 4 MiB.
+absl::StatusOr<Credentials> FromKubeconfig(const std::string& files);
+
+// A bearer token whose file the kubelet replaces from time to time. Thread-safe.
+class Token {
+ public:
+  explicit Token(const Credentials& credentials) : file_(credentials.token_file), token_(credentials.token) {}
+
+  // Reads the file again if that was last done a minute ago.
+  std::string Get();
+  // Reads the file now. The old token stays if that fails.
+  std::string Reload();
+
+ private:
+  const std::string file_;
+  std::mutex mutex_;
+  std::string token_;
+  Time read_at_ = Now();
+};
+
+}  // namespace intel_gpu::kube

@@ -1,0 +1,62 @@
+#include "lib/kube/credentials.h"
+
+#include "lib/base/testing.h"
+
+namespace intel_gpu::kube {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr char kContext[] = "current-context: c\ncontexts: [{name: c, context: {cluster: k, user: u}}]\n";
+constexpr char kCluster[] =
+    "clusters: [{name: k, cluster: {server: 'https://a:1/p', certificate-authority-data: Y2E=}}]\n";
+
+TEST(Credentials, InClusterOverIpv6) {
+  const TempFolder folder;
+  Put(folder / "token", "secret\n");
+  Put(folder / "ca.crt", "ca");
+  const auto environment = [](absl::string_view name) { return name == "KUBERNETES_SERVICE_HOST" ? "fd00::1" : "443"; };
+  const Credentials credentials = InCluster(environment, folder.path()).value();
+  EXPECT_EQ(credentials.server.Authority(), "[fd00::1]:443");
+  EXPECT_EQ(credentials.tls.authorities, "ca");
+
+  Token token(credentials);
+  EXPECT_EQ(token.Get(), "secret");
+  Put(folder / "token", "newer");
+  EXPECT_EQ(token.Reload(), "newer");
+  Put(folder / "token", "");
+  EXPECT_EQ(token.Reload(), "newer");
+}
+
+TEST(Credentials, OutsideAPodSaysWhatToSet) {
+  EXPECT_THAT(ErrorOf(InCluster([](const char*) { return nullptr; })), HasSubstr("KUBECONFIG"));
+}
+
+TEST(Credentials, MergesFilesWhosePathsStartAtTheirOwnFolder) {
+  const TempFolder folder;
+  Put(folder / "one", absl::StrCat("\xEF\xBB\xBF", kContext, kCluster));
+  Put(folder / "sub/two", "current-context: other\r\nusers:\r\n- name: u\r\n  user: {tokenFile: t}\r\n");
+  Put(folder / "sub/t", "secret\r\n");
+  const Credentials credentials =
+      FromKubeconfig(absl::StrCat(folder / "missing", ":", folder / "one", ":", folder / "sub/two")).value();
+  EXPECT_EQ(credentials.server.path, "/p");
+  EXPECT_EQ(credentials.tls.authorities, "ca");
+  EXPECT_TRUE(credentials.tls.verify);
+  EXPECT_EQ(credentials.token, "secret");
+}
+
+TEST(Credentials, ABadKubeconfigIsRefusedByName) {
+  const TempFolder folder;
+  const auto error = [&](const std::string& text) {
+    Put(folder / "config", text);
+    return ErrorOf(FromKubeconfig(folder / "config"));
+  };
+  EXPECT_THAT(ErrorOf(FromKubeconfig(folder / "missing")), HasSubstr("No such file"));
+  EXPECT_THAT(error(""), HasSubstr("current-context"));
+  EXPECT_THAT(error(kContext), HasSubstr("no cluster called \"k\""));
+  EXPECT_THAT(error(absl::StrCat(kContext, kCluster, "users: [{name: u, user: {exec: {command: aws}}}]")),
+              HasSubstr("exec is not supported"));
+}
+
+}  // namespace
+}  // namespace intel_gpu::kube

@@ -1,0 +1,39 @@
+// The thread that keeps the slices right: it writes them, then holds a watch until they or the devices change.
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "lib/base/log.h"
+#include "lib/kube/slice_sync.h"
+
+namespace intel_gpu::kube {
+
+class Publisher {
+ public:
+  // `changed` must be raised whenever `devices` would give something new. The slices outlive this object.
+  Publisher(Api& api, std::string node_name, std::function<Devices()> devices, const Flag& changed);
+  ~Publisher();
+
+  // True once the slices have been right, whatever came of the API server since.
+  bool published() const { return published_; }
+
+ private:
+  void Run();
+  // OK when there is something new to publish.
+  absl::Status PublishAndWatch();
+  absl::Status WatchOnce(std::string& version, bool& disturbed);
+
+  Api& api_;
+  const std::string node_name_;
+  const std::function<Devices()> devices_;
+  const Flag& changed_;
+  SliceSync sync_;
+  log::Trouble trouble_;
+  Backoff backoff_{200ms, 15s};
+  Flag stop_;
+  std::atomic<bool> published_ = false;
+  std::thread thread_;
+};
+
+}  // namespace intel_gpu::kube

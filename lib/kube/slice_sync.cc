@@ -1,0 +1,132 @@
+#include "lib/kube/slice_sync.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "lib/base/log.h"
+
+namespace intel_gpu::kube {
+namespace {
+
+constexpr int kSlicesPerPage = 16;
+constexpr int kMaxPages = 64;
+
+std::string Collection() { return absl::StrCat(kResourceApi, "/resourceslices"); }
+std::string Meta(const Json& object, const char* key) { return TextAt(object, {"metadata", key}); }
+std::string PathOf(const Json& slice) { return absl::StrCat(Collection(), "/", http::Escape(Meta(slice, "name"))); }
+uint64_t GenerationOf(const Json& slice) { return CountAt(slice, {"spec", "pool", "generation"}).value_or(0); }
+size_t DigestOf(const Json& slice) { return std::hash<std::string>()(Dump(slice)); }
+
+std::span<const Offer> Share(std::span<const Offer> offers, size_t index) {
+  offers = offers.subspan(index * kDevicesPerSlice);
+  return offers.first(std::min(offers.size(), kDevicesPerSlice));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> SliceSync::Run(std::vector<Offer> offers) {
+  std::erase_if(refused_, [&](const Offer& offer) { return std::ranges::count(offers, offer) == 0; });
+  while (true) {
+    std::erase_if(offers, [&](const Offer& offer) { return std::ranges::count(refused_, offer) > 0; });
+    ASSIGN_OR_RETURN(Listed listed, List());
+    // Asked each time, because a Node that was deleted and made again has another UID.
+    ASSIGN_OR_RETURN(const Json node, api_.Send("GET", "/api/v1/nodes/" + http::Escape(node_name_)));
+    const size_t refusals = refused_.size();
+    const absl::Status status = Reconcile({node_name_, Meta(node, "uid")}, std::move(listed.slices), offers);
+    if (status.ok()) return listed.version;
+    if (refused_.size() == refusals) return status;
+  }
+}
+
+absl::StatusOr<SliceSync::Listed> SliceSync::List() {
+  Listed listed;
+  std::string next;
+  for (int page = 0; page < kMaxPages; ++page) {
+    const absl::StatusOr<Json> list =
+        api_.Send("GET", absl::StrCat(Collection(), "?", SliceSelector(node_name_), "&limit=", kSlicesPerPage,
+                                      next.empty() ? "" : "&continue=", http::Escape(next)));
+    if (absl::IsNotFound(list.status())) {
+      return Refused("this cluster does not serve resource.k8s.io/v1, which needs Kubernetes 1.34 or later");
+    }
+    RETURN_IF_ERROR(list.status());
+    listed.version = Meta(*list, "resourceVersion");
+    if (listed.version.empty()) break;
+    std::ranges::copy(ListAt(*list, {"items"}), std::back_inserter(listed.slices));
+    next = Meta(*list, "continue");
+    if (!next.empty()) continue;
+    std::ranges::sort(listed.slices, {}, [](const Json& slice) { return Meta(slice, "name"); });
+    return listed;
+  }
+  return absl::DataLossError("the API server's list of ResourceSlices is malformed or does not end");
+}
+
+absl::Status SliceSync::Reconcile(Pool pool, std::vector<Json> stored, std::span<const Offer> offers) {
+  pool.slice_count = std::max<size_t>(1, (offers.size() + kDevicesPerSlice - 1) / kDevicesPerSlice);
+  deleted_.clear();
+  std::erase_if(written_, [&](const auto& entry) {
+    return std::ranges::none_of(stored, [&](const Json& slice) { return Meta(slice, "uid") == entry.first; });
+  });
+
+  // Any slice of our pool can be reused, also one that Intel's driver made.
+  std::vector<Json> kept;
+  std::vector<Json> surplus;
+  for (Json& slice : stored) {
+    if (!Meta(slice, "deletionTimestamp").empty()) continue;
+    const bool ours = TextAt(slice, {"spec", "pool", "name"}) == node_name_;
+    if (ours) pool.generation = std::max(pool.generation, GenerationOf(slice));
+    (ours && kept.size() < pool.slice_count ? kept : surplus).push_back(std::move(slice));
+  }
+
+  std::vector<size_t> stale;
+  for (size_t i = 0; i < pool.slice_count; ++i) {
+    if (i >= kept.size() || !IsCurrent(kept[i], NewSlice(pool, i, Share(offers, i)))) stale.push_back(i);
+  }
+  // One update is atomic. More go into a new generation, so that the scheduler never mixes old and new slices.
+  if (stale.size() > 1 || kept.size() < pool.slice_count) {
+    ++pool.generation;
+    stale.clear();
+    for (size_t i = 0; i < pool.slice_count; ++i) stale.push_back(i);
+  }
+  for (const Json& slice : surplus) RETURN_IF_ERROR(Delete(slice));
+  for (const size_t i : stale) {
+    RETURN_IF_ERROR(Write(i < kept.size() ? &kept[i] : nullptr, NewSlice(pool, i, Share(offers, i)), Share(offers, i)));
+  }
+  if (!stale.empty()) log::Info("published ", offers.size(), offers.size() == 1 ? " GPU" : " GPUs");
+  return absl::OkStatus();
+}
+
+bool SliceSync::IsCurrent(const Json& stored, const Json& wanted) const {
+  // What the server or a webhook made of our last write would come of the next one too.
+  const auto written = written_.find(Meta(stored, "uid"));
+  return MeansTheSame(stored, wanted) ||
+         (written != written_.end() && written->second.version == Meta(stored, "resourceVersion") &&
+          written->second.digest == DigestOf(wanted));
+}
+
+absl::Status SliceSync::Write(const Json* stored, const Json& wanted, std::span<const Offer> offers) {
+  const absl::StatusOr<Json> reply = stored == nullptr ? api_.Send("POST", Collection(), wanted)
+                                                       : api_.Send("PUT", PathOf(*stored), AsUpdate(*stored, wanted));
+  if (reply.ok()) written_[Meta(*reply, "uid")] = {Meta(*reply, "resourceVersion"), DigestOf(wanted)};
+  for (size_t i = 0; absl::IsInvalidArgument(reply.status()) && i < offers.size(); ++i) {
+    if (!absl::StrContains(reply.status().message(), absl::StrCat("spec.devices[", i, "]"))) continue;
+    log::Error("GPU ", offers[i].name.address.ToString(), " is left out of the slice: ", reply.status().message());
+    refused_.push_back(offers[i]);
+  }
+  return reply.status();
+}
+
+absl::Status SliceSync::Delete(const Json& slice) {
+  const Json preconditions = {{"uid", Meta(slice, "uid")}, {"resourceVersion", Meta(slice, "resourceVersion")}};
+  const absl::Status status = api_.Send("DELETE", PathOf(slice), {{"preconditions", preconditions}}).status();
+  if (!status.ok() && !absl::IsNotFound(status)) return status;
+  deleted_.insert(Meta(slice, "uid"));
+  return absl::OkStatus();
+}
+
+bool SliceSync::IsEcho(const std::string& type, const Json& slice) const {
+  if (type == "DELETED") return deleted_.contains(Meta(slice, "uid"));
+  const auto written = written_.find(Meta(slice, "uid"));
+  return written != written_.end() && written->second.version == Meta(slice, "resourceVersion");
+}
+
+}  // namespace intel_gpu::kube

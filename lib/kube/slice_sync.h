@@ -1,0 +1,46 @@
+// Makes the API server's slices for this node say what is offered, with as few writes as that takes.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "lib/kube/api.h"
+#include "lib/kube/slices.h"
+
+namespace intel_gpu::kube {
+
+class SliceSync {
+ public:
+  SliceSync(Api& api, std::string node_name) : api_(api), node_name_(std::move(node_name)) {}
+
+  // Starts from a fresh list, so it is safe after a write whose outcome is unknown. A device that the server refuses
+  // is logged and left out. Returns the list's version, from which to watch.
+  absl::StatusOr<std::string> Run(std::vector<Offer> offers);
+
+  // True if a watch event only reports a write of the last Run.
+  bool IsEcho(const std::string& type, const Json& slice) const;
+
+ private:
+  struct Listed {
+    std::string version;
+    std::vector<Json> slices;  // By name.
+  };
+  struct Written {
+    std::string version;
+    size_t digest = 0;  // Of what was sent.
+  };
+
+  absl::StatusOr<Listed> List();
+  absl::Status Reconcile(Pool pool, std::vector<Json> stored, std::span<const Offer> offers);
+  bool IsCurrent(const Json& stored, const Json& wanted) const;
+  absl::Status Write(const Json* stored, const Json& wanted, std::span<const Offer> offers);
+  absl::Status Delete(const Json& slice);
+
+  Api& api_;
+  const std::string node_name_;
+  std::map<std::string, Written> written_;  // By UID.
+  std::set<std::string> deleted_;
+  std::vector<Offer> refused_;
+};
+
+}  // namespace intel_gpu::kube

@@ -1,0 +1,93 @@
+#include "lib/kube/slices.h"
+
+#include "lib/http/url.h"
+#include "lib/model/quantity.h"
+
+namespace intel_gpu::kube {
+namespace {
+
+// The server keeps this much of a generateName, and checks it as a name.
+constexpr size_t kMaxNamePrefix = 58;
+
+Json ToJson(const Attributes& attributes) {
+  constexpr const char* kTypes[] = {"string", "int", "bool"};
+  Json json;
+  for (const auto& [name, attribute] : attributes) {
+    json[name][kTypes[attribute.index()]] = std::visit([](const auto& value) { return Json(value); }, attribute);
+  }
+  return json;
+}
+
+Json ToJson(const Capacity& capacity) {
+  return {{"value", capacity.is_bytes ? FormatBytes(capacity.value) : FormatCount(capacity.value)}};
+}
+
+Json ToJson(const Offer& offer) {
+  Json json = {{"name", offer.name.ToString()}, {"attributes", ToJson(offer.attributes)}};
+  for (const auto& [name, capacity] : offer.capacity) json["capacity"][name] = ToJson(capacity);
+  return json;
+}
+
+// Schedulers that sort slices by name then keep our order of devices.
+std::string NamePrefix(const std::string& node_name, size_t index) {
+  std::string prefix = absl::StrCat(absl::Hex(index, absl::kZeroPad5), "-", kDriverName, "-", node_name);
+  prefix.resize(std::min(prefix.size(), kMaxNamePrefix - 1));
+  return prefix.substr(0, prefix.find_last_not_of(".-") + 1) + "-";
+}
+
+// Drops what is empty, and turns the quantities below `capacity` into numbers.
+Json Meaning(const Json& json, bool quantities = false) {
+  if (json.is_string() && quantities) {
+    const std::optional<uint64_t> value = ParseQuantity(json.get_ref<const std::string&>());
+    return value ? Json(*value) : json;
+  }
+  if (!json.is_structured()) return json;
+  Json meaning;
+  for (const auto& item : json.items()) {
+    Json value = Meaning(item.value(), quantities || (json.is_object() && item.key() == "capacity"));
+    if (value.is_null()) continue;
+    if (json.is_object()) {
+      meaning[item.key()] = std::move(value);
+    } else {
+      meaning.push_back(std::move(value));
+    }
+  }
+  return meaning;
+}
+
+std::string OwnerOf(const Json& slice) {
+  const Json::array_t& owners = ListAt(slice, {"metadata", "ownerReferences"});
+  return owners.empty() ? "" : TextAt(owners.front(), {"uid"});
+}
+
+}  // namespace
+
+Json NewSlice(const Pool& pool, size_t index, std::span<const Offer> offers) {
+  const Json owner = {
+      {"apiVersion", "v1"}, {"kind", "Node"}, {"name", pool.node_name}, {"uid", pool.node_uid}, {"controller", true}};
+  Json slice = {{"apiVersion", "resource.k8s.io/v1"}, {"kind", "ResourceSlice"}};
+  slice["metadata"] = {{"generateName", NamePrefix(pool.node_name, index)}, {"ownerReferences", Json::array({owner})}};
+  Json& spec = slice["spec"] = {{"driver", kDriverName}, {"nodeName", pool.node_name}};
+  spec["pool"] = {{"name", pool.node_name}, {"generation", pool.generation}, {"resourceSliceCount", pool.slice_count}};
+  for (const Offer& offer : offers) spec["devices"].push_back(ToJson(offer));
+  return slice;
+}
+
+bool MeansTheSame(const Json& stored, const Json& wanted) {
+  return OwnerOf(stored) == OwnerOf(wanted) && Meaning(At(stored, {"spec"})) == Meaning(At(wanted, {"spec"}));
+}
+
+Json AsUpdate(const Json& stored, Json wanted) {
+  Json& metadata = wanted["metadata"];
+  metadata.erase("generateName");
+  for (const char* key : {"name", "generateName", "uid", "resourceVersion", "labels", "annotations", "finalizers"}) {
+    if (const Json& value = At(stored, {"metadata", key}); !value.is_null()) metadata[key] = value;
+  }
+  return wanted;
+}
+
+std::string SliceSelector(const std::string& node_name) {
+  return "fieldSelector=" + http::Escape(absl::StrCat("spec.driver=", kDriverName, ",spec.nodeName=", node_name));
+}
+
+}  // namespace intel_gpu::kube
