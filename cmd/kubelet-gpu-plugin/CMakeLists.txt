@@ -1,0 +1,5 @@
+gpu_program(kubelet-gpu-plugin SOURCES daemon.cc main.cc DEPS config kube kubelet report)
+set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS VERSION="${PROJECT_VERSION}")
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

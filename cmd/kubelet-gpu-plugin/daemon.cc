@@ -1,0 +1,152 @@
+#include "cmd/kubelet-gpu-plugin/daemon.h"
+
+#include <sys/signalfd.h>
+
+#include <csignal>
+
+#include "lib/base/loop.h"
+#include "lib/kernel/folder_watch.h"
+#include "lib/kube/claims.h"
+#include "lib/kube/publisher.h"
+#include "lib/kubelet/plugin.h"
+#include "lib/kubelet/probes.h"
+
+namespace intel_gpu {
+namespace {
+
+constexpr Duration kLoopPatience = 3s;
+constexpr Duration kStopPatience = 700ms;
+constexpr Duration kCheckInterval = 1min;
+
+// Call before any thread starts, so that all inherit the mask.
+Fd CatchSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(signalfd(-1, &signals, SFD_CLOEXEC));
+}
+
+class Daemon {
+ public:
+  Daemon(const config::Config& config, Host& host, std::string version)
+      : config_(config),
+        host_(host),
+        version_(std::move(version)),
+        specs_(host.disk, config.cdi_root),
+        node_({host.kernel, host.store, specs_,
+               [this](const ClaimRef& ref, Time deadline) {
+                 return kube::FetchClaim(*api_, ref, config_.node_name, deadline);
+               }}),
+        plugin_(node_, {config.node_name, config.plugin_folder(), config.registry_folder()}) {}
+
+  absl::Status Run() {
+    RETURN_IF_ERROR(Open());
+    log::Info("kubelet-gpu-plugin ", version_, " starts on node ", config_.node_name);
+    for (const std::string& notice : config_.notices) log::Warning(notice);
+
+    loop_.Watch(signals_.get(), [this] { loop_.Stop(); });
+    starter_.Kick();
+    loop_.Run();
+
+    stopper_.Wait(stopper_.Kick(), Now() + kStopPatience);
+    return failed_ ? failure_ : absl::OkStatus();
+  }
+
+ private:
+  // All that a wrong setting can fail, before the first line of the log.
+  absl::Status Open() {
+    RETURN_IF_ERROR(
+        Within("the CDI folder " + config_.cdi_root + " (--cdi-root) cannot be used", specs_.CheckWritable()));
+    RETURN_IF_ERROR(Within("the kubelet's folder (--kubelet-root) cannot be used",
+                           host_.disk.MakeFolders(config_.plugin_folder())));
+    ASSIGN_OR_RETURN(const kube::Credentials credentials,
+                     config_.kubeconfig.empty() ? kube::InCluster(getenv) : kube::FromKubeconfig(config_.kubeconfig));
+    ASSIGN_OR_RETURN(api_, kube::Api::Create(credentials, {"kubelet-gpu-plugin/" + version_, config_.kube_api_qps,
+                                                           config_.kube_api_burst}));
+    kubelet::CaptureGrpcLog();
+    if (config_.healthcheck_port < 0) return absl::OkStatus();
+    const kubelet::Probes::Checks checks{[this] { return Live(); }, [this] { return Ready(); }};
+    ASSIGN_OR_RETURN(probes_, Within("--healthcheck-port", kubelet::Probes::Start(config_.healthcheck_port, checks)));
+    return absl::OkStatus();
+  }
+
+  // This can take long, so it runs beside the loop.
+  absl::Status Start() {
+    ASSIGN_OR_RETURN(lock_, LockFile(config_.plugin_folder() + "/lock"));
+    RETURN_IF_ERROR(node_.Start());
+    RETURN_IF_ERROR(plugin_.Start());
+    publisher_.emplace(
+        *api_, config_.node_name, [this] { return node_.state().devices(); }, devices_changed_);
+    serving_ = true;
+    WatchFolders();
+    return absl::OkStatus();
+  }
+
+  // inotify makes it prompt. The timer covers a host that has none to spare, and a folder that was made anew.
+  void WatchFolders() {
+    absl::StatusOr<kernel::FolderWatch> watch = kernel::FolderWatch::Create();
+    if (watch.ok()) {
+      folders_ = *std::move(watch);
+      loop_.Watch(folders_->fd(), [this] {
+        folders_->Drain();
+        check_.Set(10ms);
+      });
+    } else {
+      log::Warning(watch.status().message(), "; lost files will be noticed only once a minute");
+    }
+    loop_.Watch(check_.fd(), [this] {
+      check_.Set(kCheckInterval);
+      plugin_.Mend();
+      if (!folders_) return;
+      for (const std::string& folder : {config_.plugin_folder(), config_.registry_folder()}) {
+        folders_->Add(folder, kernel::FolderWatch::Changes::kRemovals).IgnoreError();
+      }
+    });
+    check_.Set(0s);
+  }
+
+  // Neither a GPU nor the API server counts here: a restart would not mend them.
+  bool Live() {
+    node_.state().Read([](const Snapshot&) {});
+    return loop_.Answers(Now() + kLoopPatience) && plugin_.sound();
+  }
+
+  bool Ready() const { return serving_ && plugin_.registered() && publisher_->published(); }
+
+  const config::Config& config_;
+  Host& host_;
+  const std::string version_;
+  const Fd signals_ = CatchSignals();
+  Loop loop_;
+  Timer check_;
+  Fd lock_;
+  std::optional<kernel::FolderWatch> folders_;
+  std::unique_ptr<kube::Api> api_;
+  const cdi::ClaimSpecs specs_;
+  node::Node node_;
+  kubelet::Plugin plugin_;
+  const Flag devices_changed_;
+  const node::State::Subscription subscription_{node_.state(), devices_changed_};
+  std::optional<kube::Publisher> publisher_;
+  std::unique_ptr<kubelet::Probes> probes_;
+
+  std::atomic<bool> serving_ = false;
+  std::atomic<bool> failed_ = false;
+  absl::Status failure_;
+  Job starter_{[this] {
+    failure_ = Start();
+    failed_ = !failure_.ok();
+    if (failed_) loop_.Stop();
+  }};
+  Job stopper_{[this] { plugin_.Stop(); }};
+};
+
+}  // namespace
+
+absl::Status Serve(const config::Config& config, Host& host, const std::string& version) {
+  static auto* const daemon = new Daemon(config, host, version);
+  return daemon->Run();
+}
+
+}  // namespace intel_gpu

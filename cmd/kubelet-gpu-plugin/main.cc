@@ -1,0 +1,56 @@
+// The DRA kubelet plugin for Intel GPUs. `--help` is its manual.
+
+#include <malloc.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "cmd/kubelet-gpu-plugin/daemon.h"
+#include "lib/config/command_line.h"
+#include "lib/report/list.h"
+
+namespace intel_gpu {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+[[noreturn]] void Exit(const absl::Status& status, int failure = kFailed) {
+  if (!status.ok()) log::Error(status.message());
+  std::_Exit(status.ok() ? 0 : failure);
+}
+
+absl::Status Print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) return ErrnoError(errno, "cannot print");
+  return absl::OkStatus();
+}
+
+absl::Status List(const config::Config& config, const Host& host) {
+  ASSIGN_OR_RETURN(const report::Survey survey, report::TakeSurvey(host.kernel, host.store));
+  return Print(config.json_output ? report::ListAsJson(survey) : report::ListAsTable(survey));
+}
+
+absl::Status Run(const config::Config& config) {
+  if (config.command == config::Command::kHelp) return Print(config.help);
+  if (config.command == config::Command::kVersion) return Print("kubelet-gpu-plugin " VERSION "\n");
+  ASSIGN_OR_RETURN(const std::string boot_id, kernel::BootId());
+  Host host(config, boot_id);
+  RETURN_IF_ERROR(host.kernel.CheckRoot());
+  if (config.command == config::Command::kList) return List(config, host);
+
+  std::signal(SIGPIPE, SIG_IGN);
+  umask(022);
+  mallopt(M_ARENA_MAX, 1);  // Threads here are many and short, and each arena would keep its own free memory.
+  Exit(Serve(config, host, VERSION));
+}
+
+}  // namespace
+}  // namespace intel_gpu
+
+int main(int argc, char** argv) {
+  const auto config = intel_gpu::config::Parse({argv + 1, argv + argc}, getenv);
+  if (!config.ok()) intel_gpu::Exit(config.status(), intel_gpu::kBadUsage);
+  intel_gpu::log::Configure(config->log_format, config->verbosity);
+  intel_gpu::Exit(intel_gpu::Run(*config));
+}

@@ -1,0 +1,82 @@
+#include "lib/kubelet/dra_service.h"
+
+#include "lib/base/log.h"
+#include "proto/dra.grpc.pb.h"
+
+namespace intel_gpu::kubelet {
+namespace {
+
+namespace pb = k8s::io::kubelet::pkg::apis::dra::v1;
+
+// Early enough for our error, and not the caller's timeout, to reach the pod's events.
+Time DeadlineOf(const grpc::ServerContext& context) {
+  const auto now = std::chrono::system_clock::now();
+  return Now() + (std::min(context.deadline(), now + 45s) - now) * 9 / 10;
+}
+
+absl::StatusOr<ClaimRef> ParseRef(const pb::Claim& claim) {
+  ASSIGN_OR_RETURN(Uid uid, Uid::Parse(claim.uid()));
+  if (!IsDnsLabel(claim.namespace_()) || !IsDnsSubdomain(claim.name())) return Invalid("its name is malformed");
+  return ClaimRef{std::move(uid), claim.namespace_(), claim.name()};
+}
+
+std::string Report(const char* verb, const pb::Claim& claim, const absl::Status& error) {
+  const std::string text =
+      absl::StrCat("cannot ", verb, " claim ", Quoted(claim.namespace_() + "/" + claim.name()), ": ", error.message());
+  log::Error(text);
+  return ValidUtf8(text);  // The kubelet would reject the whole reply otherwise.
+}
+
+class DraService : public pb::DRAPlugin::Service {
+ public:
+  DraService(node::Node& node, std::string pool) : node_(node), pool_(std::move(pool)) {}
+
+  grpc::Status NodePrepareResources(grpc::ServerContext* context, const pb::NodePrepareResourcesRequest* request,
+                                    pb::NodePrepareResourcesResponse* response) override {
+    const Time deadline = DeadlineOf(*context);
+    for (const pb::Claim& claim : request->claims()) {
+      pb::NodePrepareResourceResponse result;
+      const absl::Status status = Prepare(claim, deadline, result);
+      if (!status.ok()) result.set_error(Report("prepare", claim, status));
+      (*response->mutable_claims())[claim.uid()] = std::move(result);
+    }
+    return grpc::Status::OK;
+  }
+
+  grpc::Status NodeUnprepareResources(grpc::ServerContext*, const pb::NodeUnprepareResourcesRequest* request,
+                                      pb::NodeUnprepareResourcesResponse* response) override {
+    for (const pb::Claim& claim : request->claims()) {
+      pb::NodeUnprepareResourceResponse& result = (*response->mutable_claims())[claim.uid()];
+      // Nothing was prepared under a malformed UID, and an error would keep its pod terminating for good.
+      const absl::StatusOr<Uid> uid = Uid::Parse(claim.uid());
+      const absl::Status status = uid.ok() ? node_.Unprepare(*uid) : absl::OkStatus();
+      if (!status.ok()) result.set_error(Report("unprepare", claim, status));
+    }
+    return grpc::Status::OK;
+  }
+
+ private:
+  absl::Status Prepare(const pb::Claim& claim, Time deadline, pb::NodePrepareResourceResponse& result) {
+    ASSIGN_OR_RETURN(const ClaimRef ref, ParseRef(claim));
+    ASSIGN_OR_RETURN(const std::vector<PreparedGrant> grants, node_.Prepare(ref, deadline));
+    for (const PreparedGrant& prepared : grants) {
+      pb::Device& device = *result.add_devices();
+      device.add_request_names(prepared.grant.MainRequest());
+      device.set_pool_name(pool_);
+      device.set_device_name(prepared.grant.gpu.ToString());
+      for (const std::string& id : prepared.cdi_ids) device.add_cdi_device_ids(id);
+    }
+    return absl::OkStatus();
+  }
+
+  node::Node& node_;
+  const std::string pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> NewDraService(node::Node& node, std::string pool) {
+  return std::make_unique<DraService>(node, std::move(pool));
+}
+
+}  // namespace intel_gpu::kubelet

@@ -1,0 +1,11 @@
+// The DRA service: the kubelet's calls to prepare and unprepare claims.
+#pragma once
+
+#include "lib/kubelet/grpc_server.h"
+#include "lib/node/node.h"
+
+namespace intel_gpu::kubelet {
+
+std::unique_ptr<grpc::Service> NewDraService(node::Node& node, std::string pool);
+
+}  // namespace intel_gpu::kubelet

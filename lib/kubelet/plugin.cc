@@ -1,0 +1,91 @@
+#include "lib/kubelet/plugin.h"
+
+#include "lib/kubelet/dra_service.h"
+#include "proto/registration.grpc.pb.h"
+
+namespace intel_gpu::kubelet {
+namespace {
+
+namespace pb = pluginregistration;
+
+class RegistrationService : public pb::Registration::Service {
+ public:
+  using Listener = std::function<void(bool accepted, const std::string& error)>;
+
+  RegistrationService(std::string endpoint, Listener listener)
+      : endpoint_(std::move(endpoint)), listener_(std::move(listener)) {}
+
+  grpc::Status GetInfo(grpc::ServerContext*, const pb::InfoRequest*, pb::PluginInfo* info) override {
+    info->set_type("DRAPlugin");
+    info->set_name(kDriverName);
+    info->set_endpoint(endpoint_);
+    info->add_supported_versions("v1.DRAPlugin");
+    return grpc::Status::OK;
+  }
+
+  grpc::Status NotifyRegistrationStatus(grpc::ServerContext*, const pb::RegistrationStatus* status,
+                                        pb::RegistrationStatusResponse*) override {
+    listener_(status->plugin_registered(), status->error());
+    return grpc::Status::OK;
+  }
+
+ private:
+  const std::string endpoint_;
+  const Listener listener_;
+};
+
+}  // namespace
+
+Plugin::Plugin(node::Node& node, const Options& options)
+    // The service socket comes first: a prepare can arrive as soon as the other one is seen.
+    : sockets_{options.plugin_folder + "/dra.sock",
+               absl::StrCat(options.registry_folder, "/", kDriverName, "-reg.sock")} {
+  services_.push_back(NewDraService(node, options.node_name));
+  services_.push_back(std::make_unique<RegistrationService>(
+      sockets_.front(), [this](bool accepted, const std::string& error) { OnRegistration(accepted, error); }));
+}
+
+Plugin::~Plugin() { Stop(); }
+
+absl::Status Plugin::Start() {
+  const std::scoped_lock lock(server_mutex_);
+  return Listen();
+}
+
+void Plugin::Stop() {
+  stop_.Raise();
+  const std::scoped_lock lock(server_mutex_);
+  server_.reset();
+}
+
+absl::Status Plugin::Listen() {
+  registered_ = false;
+  server_.reset();  // First, because a server removes whatever is at its paths when it stops.
+  if (stop_.raised()) return absl::OkStatus();
+  GrpcServer::Services services;
+  for (const auto& service : services_) services.push_back(service.get());
+  ASSIGN_OR_RETURN(server_, GrpcServer::OnSockets(sockets_, services));
+  return absl::OkStatus();
+}
+
+void Plugin::OnRegistration(bool accepted, const std::string& error) {
+  registered_ = accepted;
+  rejected_ = !accepted;
+  if (accepted) return log::Info("registered with the kubelet");
+  log::Error("the kubelet refused our registration: ", error);
+  Mend();  // A kubelet may not ask again until the socket is made anew.
+}
+
+void Plugin::MendNow() {
+  if ((rejected_ || !sound_) && stop_.Wait(Now() + backoff_.Next())) return;
+  const std::scoped_lock lock(server_mutex_);
+  const bool rejected = rejected_.exchange(false);
+  if (stop_.raised() || (!rejected && server_ && server_->OwnsSockets())) return;
+  if (!rejected && sound_) log::Warning("a socket was removed or replaced; making both again");
+  const absl::Status status = Listen();
+  trouble_.Report(status);
+  sound_ = status.ok();
+  if (!status.ok()) Mend();
+}
+
+}  // namespace intel_gpu::kubelet

@@ -1,0 +1,40 @@
+#include "lib/kubelet/probes.h"
+
+#include "proto/health.grpc.pb.h"
+
+namespace intel_gpu::kubelet {
+namespace {
+
+namespace pb = grpc::health::v1;
+
+class HealthService : public pb::Health::Service {
+ public:
+  explicit HealthService(Probes::Checks checks) : checks_(std::move(checks)) {}
+
+  grpc::Status Check(grpc::ServerContext*, const pb::HealthCheckRequest* request,
+                     pb::HealthCheckResponse* response) override {
+    const std::string& service = request->service();
+    if (!service.empty() && service != "liveness" && service != "readiness") {
+      return {grpc::StatusCode::NOT_FOUND, "the services are liveness and readiness"};
+    }
+    const bool passes = service == "readiness" ? checks_.ready() : checks_.live();
+    response->set_status(passes ? pb::HealthCheckResponse::SERVING : pb::HealthCheckResponse::NOT_SERVING);
+    return grpc::Status::OK;
+  }
+
+ private:
+  const Probes::Checks checks_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Probes>> Probes::Start(int port, Checks checks) {
+  std::unique_ptr<Probes> probes(new Probes);
+  probes->service_ = std::make_unique<HealthService>(std::move(checks));
+  ASSIGN_OR_RETURN(probes->server_, GrpcServer::OnPort(port, {probes->service_.get()}));
+  return probes;
+}
+
+Probes::~Probes() = default;
+
+}  // namespace intel_gpu::kubelet

@@ -1,0 +1,1 @@
+gpu_library(report SOURCES list.cc DEPS checkpoint gpu)
