@@ -1,5 +1,6 @@
 #include "lib/sim/machine.h"
 
+#include <algorithm>
 #include <optional>
 #include <sstream>
 #include <utility>
@@ -51,6 +52,12 @@ Function FunctionOf(const GpuSpec& gpu) {
           .id = gpu.id,
           .pci_class = gpu.pci_class,
           .numa_node = gpu.numa_node};
+}
+
+// Whether `path` stays below devices/ and ends in the folder of a root bus.
+bool IsRoot(const fs::path& path) {
+  return path.is_relative() && std::find(path.begin(), path.end(), "..") == path.end() &&
+         Slot::ParseRoot(path.filename().string());
 }
 
 bool IsVf(const fs::path& dir) { return Exists(dir / "physfn"); }
@@ -163,7 +170,7 @@ absl::Status Machine::Add(const GpuSpec& gpu) {
   if (!Slot::Parse(gpu.address)) {
     return absl::InvalidArgumentError(absl::StrCat("\"", gpu.address, "\" is no PCI address like 0000:03:00.0"));
   }
-  if (const fs::path root = gpu.root; root.is_absolute() || !Slot::ParseRoot(root.filename().string())) {
+  if (!IsRoot(gpu.root)) {
     return absl::InvalidArgumentError(absl::StrCat("\"", gpu.root, "\" is no PCI root like pci0000:00"));
   }
   if (const fs::path holder = PciDir(gpu.address); !holder.empty()) {
