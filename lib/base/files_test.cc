@@ -3,6 +3,7 @@
 #include "lib/base/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,6 +50,11 @@ TEST(Status, QuotedEscapesAndCutsShort) {
   const std::string longest(128, 'x');
   EXPECT_EQ(Quoted(longest), "\"" + longest + "\"");
   EXPECT_EQ(Quoted(longest + "y"), "\"" + longest + "...\"");
+}
+
+TEST(Status, ValidUtf8ReplacesOnlyWhatIsInvalid) {
+  EXPECT_EQ(ValidUtf8("55 °C\n\"ok\""), "55 °C\n\"ok\"");
+  EXPECT_EQ(ValidUtf8("x\xffy\xe2\x82"), "x\uFFFDy\uFFFD");
 }
 
 TEST(Paths, SplitAtTheLastSlash) {
@@ -123,7 +129,7 @@ TEST_F(Files, ReadRefusesOneByteMore) {
 
 TEST_F(Files, WhatIsMissingIsNotFoundAndNamed) {
   for (const absl::Status& status : {StatusOf(ReadFile(path_, 1)), StatusOf(ListFolder(path_)),
-                                     StatusOf(ReadLink(path_)), StatusOf(TryLock(path_ + "/lock"))}) {
+                                     StatusOf(ReadLink(path_)), StatusOf(LockFile(path_ + "/lock"))}) {
     EXPECT_TRUE(absl::IsNotFound(status)) << status;
     EXPECT_THAT(ErrorOf(status), HasSubstr(path_));
   }
@@ -149,6 +155,12 @@ TEST_F(Files, ListIsSortedAndHasHiddenNames) {
   EXPECT_THAT(ListFolder(folder_.path()).value(), ElementsAre(".hidden", "a", "b", "c"));
 }
 
+TEST_F(Files, ListIfAnyForgivesOnlyAMissingFolder) {
+  EXPECT_THAT(ListFolderIfAny(path_).value(), IsEmpty());
+  Put(path_, "");
+  EXPECT_FALSE(ListFolderIfAny(path_).ok());
+}
+
 TEST_F(Files, ADanglingLinkExistsAndCanBeRemoved) {
   ASSERT_OK(disk_.Link("../nowhere", path_));
   EXPECT_TRUE(Exists(path_));
@@ -158,13 +170,13 @@ TEST_F(Files, ADanglingLinkExistsAndCanBeRemoved) {
   EXPECT_FALSE(Exists(path_));
 }
 
-TEST_F(Files, ALockHasOneHolderAtATime) {
-  {
-    const absl::StatusOr<Fd> held = TryLock(path_);
-    ASSERT_OK(held);
-    EXPECT_EQ(TryLock(path_).status(), absl::AbortedError("another instance holds " + path_));
-  }
-  EXPECT_OK(TryLock(path_));
+TEST_F(Files, ALockIsExclusiveAndPassesToTheNext) {
+  std::optional<Fd> held = LockFile(path_).value();
+  const Fd other(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  EXPECT_EQ(flock(other.get(), LOCK_SH | LOCK_NB), -1);
+  EXPECT_EQ(errno, EWOULDBLOCK);
+  const std::jthread next([&] { EXPECT_OK(LockFile(path_)); });
+  held.reset();
 }
 
 TEST_F(Files, ReplaceMakesFoldersAndLeavesOnlyTheFile) {
@@ -232,6 +244,19 @@ TEST_F(Files, RemoveTakesAFolderButNotWhatItsLinksLeadTo) {
   EXPECT_OK(disk_.Remove(folder_ / "gone"));
   EXPECT_THAT(NamesIn(folder_.path()), ElementsAre("kept"));
   EXPECT_TRUE(Exists(folder_ / "kept/file"));
+}
+
+TEST_F(Files, RemoveIfGoesOnAfterAnError) {
+  struct StuckOnB : Disk {
+    absl::Status Remove(const std::string& path) override {
+      return BaseName(path) == "b" ? ErrnoError(EIO, "remove") : Disk::Remove(path);
+    }
+  };
+  const auto unwanted = [](const std::string& name) { return name != "kept"; };
+  for (const char* name : {"a", "b", "c", "kept"}) Put(folder_ / name, "");
+  EXPECT_EQ(StuckOnB().RemoveIf(folder_.path(), unwanted), ErrnoError(EIO, "remove"));
+  EXPECT_THAT(NamesIn(folder_.path()), ElementsAre("b", "kept"));
+  EXPECT_OK(disk_.RemoveIf(folder_ / "missing", unwanted));
 }
 
 }  // namespace
