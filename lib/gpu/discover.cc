@@ -68,8 +68,8 @@ std::optional<uint64_t> ReadMemory(const Kernel& kernel, const Gpu& gpu) {
   const auto plausible = [](std::optional<uint64_t> bytes) { return bytes > 0 && bytes <= kMaxMemory; };
   if (gpu.card) {
     // Only the out-of-tree i915 has this file.
-    const auto bytes = kernel.ReadNumber(
-        absl::StrCat(PciFolder(gpu.address), "/drm/", BaseName(gpu.card->path), "/lmem_total_bytes"));
+    const auto bytes =
+        kernel.ReadNumber(absl::StrCat(PciFolder(gpu.address), "/drm/", BaseName(gpu.card->path), "/lmem_total_bytes"));
     if (plausible(bytes)) return bytes;
   }
   if (gpu.parent) {
@@ -114,8 +114,8 @@ absl::StatusOr<Gpu> Observe(const Kernel& kernel, const PciAddress& address) {
 
   gpu.parent = PciAddress::Parse(kernel.LinkName(folder + "/physfn"));
   if (!gpu.parent) {
-    gpu.sriov = kernel.ReadNumber(folder + "/sriov_totalvfs") > 0 &&
-                kernel.ReadNumber(folder + "/sriov_drivers_autoprobe") > 0;
+    gpu.sriov =
+        kernel.ReadNumber(folder + "/sriov_totalvfs") > 0 && kernel.ReadNumber(folder + "/sriov_drivers_autoprobe") > 0;
     gpu.vfs = ReadSmallNumber(kernel, folder + "/sriov_numvfs").value_or(0);
   }
   gpu.memory = ReadMemory(kernel, gpu);
