@@ -56,7 +56,10 @@ passed_probes() {
 has_passed_probes() { (($(passed_probes "$1") >= $2)); }
 
 # The kubelet has accepted the plugin's registration.
-is_registered() { grep -q '"Registered DRA plugin".*gpu.intel.com' "$NODE_DIR/kubelet.log"; }
+is_registered() {
+  api_get "/api/v1/nodes/$NODE_NAME/proxy/metrics" |
+    grep '^plugin_manager_total_plugins{.*/gpu.intel.com-reg.sock",state="actual_state_of_world"} 1$' >/dev/null
+}
 
 # slices FILTER: a jq filter on the list of the driver's slices.
 slices() { api_query "/apis/resource.k8s.io/v1/resourceslices?fieldSelector=spec.driver=gpu.intel.com" ".items | $1"; }

@@ -30,7 +30,9 @@ reboot_and_renumber() {
 # Turns folders of class devices in sysfs into lines like /dev/dri/card1=226:1.
 describe_nodes() {
   local dir
-  for dir; do echo "/dev/$(sed -n 's/^DEVNAME=//p' "$dir/uevent")=$(<"$dir/dev")"; done
+  for dir; do
+    [[ ! -d $dir ]] || echo "/dev/$(sed -n 's/^DEVNAME=//p' "$dir/uevent")=$(<"$dir/dev")"
+  done
 }
 
 # drm_nodes ADDRESS...: the card and render nodes of these GPUs.

@@ -90,7 +90,10 @@ expect_gpu() {
 
 # expect_own_nodes POD [ADDRESS]: the pod has the nodes of the GPU that it was given, and no others.
 expect_own_nodes() {
-  expect "the nodes in pod $1" "$(drm_nodes "${2:-$(gpus_of "$1")}")" nodes_in "$1"
+  local nodes
+  nodes=$(drm_nodes "${2:-$(gpus_of "$1")}")
+  [[ -n $nodes ]] || fail "sysfs has no nodes for the GPU of pod $1" || return
+  expect "the nodes in pod $1" "$nodes" nodes_in "$1"
 }
 
 # access_in POD NODES: `allowed` or `denied`, as the device cgroup answers an open of each of NODES.

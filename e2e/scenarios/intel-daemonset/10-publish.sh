@@ -1,11 +1,8 @@
 # shellcheck shell=bash
-# The plugin registers, passes its probes and publishes the GPUs in one slice that the Node owns.
+# The plugin registers, and publishes the GPUs in one slice that the Node owns.
 use_machine igpu-a770
 
 wait_for "the registration" is_registered
-wait_for "a liveness probe" has_passed_probes Liveness 1
-expect "the plugin's restarts" 0 plugin_status .restartCount
-
 expect_soon "the devices" "0000-00-02-0-0x46a6 0000-03-00-0-0x56a0" published_gpus
 expect "the slices' node, pool and owner" "$NODE_NAME $NODE_NAME $(api_query "/api/v1/nodes/$NODE_NAME" .metadata.uid)" \
   slices '.[] | "\(.spec.nodeName) \(.spec.pool.name) \(.metadata.ownerReferences[].uid)"'

@@ -1,0 +1,1 @@
+../intel-daemonset/29-probes.sh
