@@ -17,6 +17,7 @@ namespace {
 constexpr Duration kLoopPatience = 3s;
 constexpr Duration kStopPatience = 700ms;
 constexpr Duration kCheckInterval = 1min;
+constexpr Duration kSettleTime = 100ms;
 
 // Call before any thread starts, so that all inherit the mask.
 Fd CatchSignals() {
@@ -35,8 +36,8 @@ class Daemon {
         version_(std::move(version)),
         specs_(host.disk, config.cdi_root),
         node_({host.kernel, host.store, specs_,
-               [this](const ClaimRef& ref, Time deadline) {
-                 return kube::FetchClaim(*api_, ref, config_.node_name, deadline);
+               [this](const ClaimRef& ref, const Caller& caller) {
+                 return kube::FetchClaim(*api_, ref, config_.node_name, caller);
                }}),
         plugin_(node_, {config.node_name, config.plugin_folder(), config.registry_folder()}) {}
 
@@ -73,7 +74,7 @@ class Daemon {
 
   // This can take long, so it runs beside the loop.
   absl::Status Start() {
-    ASSIGN_OR_RETURN(lock_, LockFile(config_.plugin_folder() + "/lock"));
+    ASSIGN_OR_RETURN(lock_, LockFile(lock_path_));
     RETURN_IF_ERROR(node_.Start());
     RETURN_IF_ERROR(plugin_.Start());
     publisher_.emplace(
@@ -90,20 +91,39 @@ class Daemon {
       folders_ = *std::move(watch);
       loop_.Watch(folders_->fd(), [this] {
         folders_->Drain();
-        check_.Set(10ms);
+        check_.Set(kSettleTime);
       });
     } else {
       log::Warning(watch.status().message(), "; lost files will be noticed only once a minute");
     }
     loop_.Watch(check_.fd(), [this] {
       check_.Set(kCheckInterval);
-      plugin_.Mend();
-      if (!folders_) return;
-      for (const std::string& folder : {config_.plugin_folder(), config_.registry_folder()}) {
-        folders_->Add(folder, kernel::FolderWatch::Changes::kRemovals).IgnoreError();
-      }
+      mender_.Kick();
     });
     check_.Set(0s);
+  }
+
+  // Puts back the lock, the claims' files and the sockets, if someone has removed them.
+  void Mend() {
+    if (!IsFileAt(lock_, lock_path_)) {
+      // What we know may be out of date from now on, and a new process would wait its turn and load it afresh.
+      if (failed_) return;
+      if (Exists(lock_path_)) return Fail(Refused("another instance has taken over ", lock_path_));
+      host_.disk.MakeFolders(config_.plugin_folder()).IgnoreError();
+      if (absl::StatusOr<Fd> lock = LockFile(lock_path_); lock.ok()) lock_ = *std::move(lock);
+    }
+    for (const std::string& folder : {config_.plugin_folder(), config_.registry_folder(), config_.cdi_root}) {
+      host_.disk.MakeFolders(folder).IgnoreError();
+      if (folders_) folders_->Add(folder, kernel::FolderWatch::Changes::kRemovals).IgnoreError();
+    }
+    node_.Repair();
+    plugin_.Mend();
+  }
+
+  void Fail(const absl::Status& status) {
+    failure_ = status;
+    failed_ = true;
+    loop_.Stop();
   }
 
   // Neither a GPU nor the API server counts here: a restart would not mend them.
@@ -120,6 +140,7 @@ class Daemon {
   const Fd signals_ = CatchSignals();
   Loop loop_;
   Timer check_;
+  const std::string lock_path_ = config_.plugin_folder() + "/lock";
   Fd lock_;
   std::optional<kernel::FolderWatch> folders_;
   std::unique_ptr<kube::Api> api_;
@@ -135,10 +156,9 @@ class Daemon {
   std::atomic<bool> failed_ = false;
   absl::Status failure_;
   Job starter_{[this] {
-    failure_ = Start();
-    failed_ = !failure_.ok();
-    if (failed_) loop_.Stop();
+    if (const absl::Status status = Start(); !status.ok()) Fail(status);
   }};
+  Job mender_{[this] { Mend(); }};
   Job stopper_{[this] { plugin_.Stop(); }};
 };
 

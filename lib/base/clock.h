@@ -1,7 +1,8 @@
-// Monotonic time.
+// Monotonic time, and deadlines.
 #pragma once
 
 #include <chrono>
+#include <functional>
 
 namespace intel_gpu {
 
@@ -14,5 +15,11 @@ using std::chrono_literals::operator""min;
 inline constexpr Time kNever = Time::max();
 
 inline Time Now() { return std::chrono::steady_clock::now(); }
+
+// For how long someone waits for an answer.
+struct Caller {
+  Time deadline = kNever;
+  std::function<bool()> gone = [] { return false; };
+};
 
 }  // namespace intel_gpu

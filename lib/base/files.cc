@@ -97,6 +97,13 @@ absl::StatusOr<Fd> LockFile(const std::string& path) {
   return Failure("lock", path);
 }
 
+bool IsFileAt(const Fd& fd, const std::string& path) {
+  struct stat open;
+  struct stat named;
+  return fstat(fd.get(), &open) == 0 && stat(path.c_str(), &named) == 0 && open.st_dev == named.st_dev &&
+         open.st_ino == named.st_ino;
+}
+
 absl::Status Disk::Replace(const std::string& path, absl::string_view content, Durability durability) {
   const std::string unfinished = absl::StrCat(path, kUnfinished);
   absl::Status status = Write(unfinished, content, durability);

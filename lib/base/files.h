@@ -25,6 +25,8 @@ std::string FolderOf(absl::string_view path);
 
 // Takes the exclusive lock on `path` for as long as the result lives. If another process has it, says so and waits.
 absl::StatusOr<Fd> LockFile(const std::string& path);
+// True while `path` leads to the file that `fd` has open.
+bool IsFileAt(const Fd& fd, const std::string& path);
 
 // What a change must survive.
 enum class Durability { kProcessCrash, kPowerLoss };

@@ -16,17 +16,25 @@ class KeyedMutex {
       std::unique_lock lock(owner_.mutex_);
       owner_.released_.wait(lock, [&] { return owner_.held_.insert(key_).second; });
     }
+    Lock(KeyedMutex& owner, const std::string& key, std::try_to_lock_t) : owner_(owner), key_(key) {
+      const std::scoped_lock lock(owner_.mutex_);
+      owns_ = owner_.held_.insert(key_).second;
+    }
     Lock(const Lock&) = delete;
     Lock& operator=(const Lock&) = delete;
     ~Lock() {
+      if (!owns_) return;
       const std::scoped_lock lock(owner_.mutex_);
       owner_.held_.erase(key_);
       owner_.released_.notify_all();
     }
 
+    bool owns() const { return owns_; }
+
    private:
     KeyedMutex& owner_;
     const std::string key_;
+    bool owns_ = true;
   };
 
  private:

@@ -27,6 +27,7 @@ class Store {
       : disk_(disk), state_(plugin_folder + "/state"), boot_id_(std::move(boot_id)) {}
 
   absl::StatusOr<Records> LoadClaims() const;
+  bool Has(const Uid& uid) const { return Exists(PathOf(uid)); }
   absl::Status Save(const Claim& claim) const;
   absl::Status Remove(const Uid& uid) const;
 

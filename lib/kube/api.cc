@@ -10,6 +10,7 @@ namespace intel_gpu::kube {
 namespace {
 
 constexpr Duration kAttempt = 10s;
+constexpr Duration kGlance = 200ms;  // gRPC has no descriptor that tells when a caller has gone.
 constexpr Duration kLongestRetryAfter = 5min;
 constexpr size_t kMaxMessage = 1024;
 constexpr char kRetryAfterKey[] = "retry-after";
@@ -119,14 +120,16 @@ absl::StatusOr<Json> Api::Send(const std::string& method, const std::string& pat
   return reply;
 }
 
-absl::StatusOr<Json> Api::GetPatiently(const std::string& path, Time deadline) {
+absl::StatusOr<Json> Api::GetPatiently(const std::string& path, const Caller& caller) {
   Backoff backoff(50ms, 4s);
   while (true) {
-    absl::StatusOr<Json> reply = Send("GET", path, nullptr, deadline);
+    absl::StatusOr<Json> reply = Send("GET", path, nullptr, caller.deadline);
     if (!absl::IsUnavailable(reply.status()) && !absl::IsDeadlineExceeded(reply.status())) return reply;
     const Time again = Now() + RetryAfter(reply.status()) + backoff.Next();
-    if (again >= deadline) return reply;
-    std::this_thread::sleep_until(again);
+    if (again >= caller.deadline) return reply;
+    for (; Now() < again; std::this_thread::sleep_until(std::min(again, Now() + kGlance))) {
+      if (caller.gone()) return reply;
+    }
   }
 }
 

@@ -30,8 +30,8 @@ class Api {
   // One attempt of at most ten seconds. Only a 401 is repeated, and only if there is a newer token.
   absl::StatusOr<Json> Send(const std::string& method, const std::string& path, const Json& body = nullptr,
                             Time deadline = kNever);
-  // A GET that is repeated, with pauses, for as long as that may help and `deadline` allows.
-  absl::StatusOr<Json> GetPatiently(const std::string& path, Time deadline);
+  // A GET that is repeated, with pauses, for as long as that may help and the caller waits.
+  absl::StatusOr<Json> GetPatiently(const std::string& path, const Caller& caller);
   // OK when the server ends the stream. An ERROR event, or an error from `events`, is returned.
   absl::Status Watch(const std::string& path, http::Limit limit, const Events& events);
 

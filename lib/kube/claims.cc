@@ -63,10 +63,10 @@ absl::StatusOr<Claim> ParseClaim(const Json& json, const ClaimRef& ref, const st
   return claim;
 }
 
-absl::StatusOr<Claim> FetchClaim(Api& api, const ClaimRef& ref, const std::string& node_name, Time deadline) {
+absl::StatusOr<Claim> FetchClaim(Api& api, const ClaimRef& ref, const std::string& node_name, const Caller& caller) {
   const std::string path =
       absl::StrCat(kResourceApi, "/namespaces/", http::Escape(ref.ns), "/resourceclaims/", http::Escape(ref.name));
-  ASSIGN_OR_RETURN(const Json json, api.GetPatiently(path, deadline));
+  ASSIGN_OR_RETURN(const Json json, api.GetPatiently(path, caller));
   return ParseClaim(json, ref, node_name);
 }
 

@@ -8,6 +8,6 @@ namespace intel_gpu::kube {
 
 // kNotFound means that the claim of this UID no longer has an allocation: it is deleted, replaced or deallocated.
 absl::StatusOr<Claim> ParseClaim(const Json& json, const ClaimRef& ref, const std::string& node_name);
-absl::StatusOr<Claim> FetchClaim(Api& api, const ClaimRef& ref, const std::string& node_name, Time deadline);
+absl::StatusOr<Claim> FetchClaim(Api& api, const ClaimRef& ref, const std::string& node_name, const Caller& caller);
 
 }  // namespace intel_gpu::kube

@@ -1,6 +1,13 @@
 #include "lib/kube/publisher.h"
 
 namespace intel_gpu::kube {
+namespace {
+
+constexpr int kQuietFailures = 3;
+// Longer than an overloaded server or a proxy takes to refuse a request.
+constexpr std::chrono::seconds kWorkingWatch = 90s;
+
+}  // namespace
 
 Publisher::Publisher(Api& api, std::string node_name, std::function<Devices()> devices, const Flag& changed)
     : api_(api),
@@ -22,8 +29,9 @@ void Publisher::Run() {
   Time earliest;
   while (!stop_.Wait(*rounds.Book(std::max(Now(), earliest)))) {
     const absl::Status status = PublishAndWatch();
-    // A conflict or an expired watch only means "list again".
-    if (status.ok() || absl::IsAborted(status) || absl::IsOutOfRange(status)) continue;
+    if (status.ok()) continue;
+    // A conflict or an expired watch only means "list again", unless it keeps happening.
+    if (++failures_ <= kQuietFailures && (absl::IsAborted(status) || absl::IsOutOfRange(status))) continue;
     trouble_.Report(Within("cannot keep the ResourceSlices up to date, and will try again", status));
     earliest = Now() + RetryAfter(status) + backoff_.Next();
   }
@@ -41,7 +49,8 @@ absl::Status Publisher::PublishAndWatch() {
     const absl::Status status = WatchOnce(version, disturbed);
     const bool interrupted = absl::IsCancelled(status);
     // Only a watch that works shows that the trouble is over.
-    if (interrupted || Now() > start + 1s) {
+    if (interrupted || Now() > start + (status.ok() ? 1s : kWorkingWatch)) {
+      failures_ = 0;
       backoff_.Reset();
       trouble_.Report(absl::OkStatus());
     } else if (status.ok()) {

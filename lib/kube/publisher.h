@@ -31,6 +31,7 @@ class Publisher {
   SliceSync sync_;
   log::Trouble trouble_;
   Backoff backoff_{200ms, 15s};
+  int failures_ = 0;  // In a row.
   Flag stop_;
   std::atomic<bool> published_ = false;
   std::thread thread_;

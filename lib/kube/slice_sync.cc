@@ -71,9 +71,9 @@ absl::Status SliceSync::Reconcile(Pool pool, std::vector<Json> stored, std::span
   std::vector<Json> kept;
   std::vector<Json> surplus;
   for (Json& slice : stored) {
-    if (!Meta(slice, "deletionTimestamp").empty()) continue;
     const bool ours = TextAt(slice, {"spec", "pool", "name"}) == node_name_;
     if (ours) pool.generation = std::max(pool.generation, GenerationOf(slice));
+    if (!Meta(slice, "deletionTimestamp").empty()) continue;
     (ours && kept.size() < pool.slice_count ? kept : surplus).push_back(std::move(slice));
   }
 
@@ -117,7 +117,7 @@ absl::Status SliceSync::Write(const Json* stored, const Json& wanted, std::span<
 
 absl::Status SliceSync::Delete(const Json& slice) {
   const Json preconditions = {{"uid", Meta(slice, "uid")}, {"resourceVersion", Meta(slice, "resourceVersion")}};
-  const absl::Status status = api_.Send("DELETE", PathOf(slice), {{"preconditions", preconditions}}).status();
+  absl::Status status = api_.Send("DELETE", PathOf(slice), {{"preconditions", preconditions}}).status();
   if (!status.ok() && !absl::IsNotFound(status)) return status;
   deleted_.insert(Meta(slice, "uid"));
   return absl::OkStatus();

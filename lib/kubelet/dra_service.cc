@@ -33,10 +33,10 @@ class DraService : public pb::DRAPlugin::Service {
 
   grpc::Status NodePrepareResources(grpc::ServerContext* context, const pb::NodePrepareResourcesRequest* request,
                                     pb::NodePrepareResourcesResponse* response) override {
-    const Time deadline = DeadlineOf(*context);
+    const Caller caller{DeadlineOf(*context), [context] { return context->IsCancelled(); }};
     for (const pb::Claim& claim : request->claims()) {
       pb::NodePrepareResourceResponse result;
-      const absl::Status status = Prepare(claim, deadline, result);
+      const absl::Status status = Prepare(claim, caller, result);
       if (!status.ok()) result.set_error(Report("prepare", claim, status));
       (*response->mutable_claims())[claim.uid()] = std::move(result);
     }
@@ -56,9 +56,9 @@ class DraService : public pb::DRAPlugin::Service {
   }
 
  private:
-  absl::Status Prepare(const pb::Claim& claim, Time deadline, pb::NodePrepareResourceResponse& result) {
+  absl::Status Prepare(const pb::Claim& claim, const Caller& caller, pb::NodePrepareResourceResponse& result) {
     ASSIGN_OR_RETURN(const ClaimRef ref, ParseRef(claim));
-    ASSIGN_OR_RETURN(const std::vector<PreparedGrant> grants, node_.Prepare(ref, deadline));
+    ASSIGN_OR_RETURN(const std::vector<PreparedGrant> grants, node_.Prepare(ref, caller));
     for (const PreparedGrant& prepared : grants) {
       pb::Device& device = *result.add_devices();
       device.add_request_names(prepared.grant.MainRequest());

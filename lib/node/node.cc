@@ -49,9 +49,11 @@ absl::Status Node::Start() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, Time deadline) {
+absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, const Caller& caller) {
   const KeyedMutex::Lock lock(claim_locks_, ref.uid.text());
-  ASSIGN_OR_RETURN(const Claim claim, parts_.fetch(ref, deadline));
+  ASSIGN_OR_RETURN(const Claim claim, parts_.fetch(ref, caller));
+  // Its unprepare may have come and gone already, and no other would follow.
+  if (caller.gone()) return absl::CancelledError("the kubelet has stopped waiting");
   if (claim.grants.empty()) return std::vector<PreparedGrant>();
 
   bool known = false;
@@ -63,7 +65,7 @@ absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, Ti
     return absl::OkStatus();
   }));
 
-  if (const absl::Status status = Deliver(claim, deadline); !status.ok()) {
+  if (const absl::Status status = Deliver(claim, caller.deadline); !status.ok()) {
     // A known claim may have containers, which still need their spec. Should this fail, unprepare follows anyway.
     if (!known) Release(ref.uid).IgnoreError();
     return status;
@@ -85,9 +87,7 @@ absl::Status Node::Deliver(const Claim& claim, Time deadline) {
 
 absl::Status Node::Unprepare(const Uid& uid) {
   const KeyedMutex::Lock lock(claim_locks_, uid.text());
-  const std::optional<Claim> claim = state_.Read([&](const Snapshot& snapshot) {
-    return snapshot.claims.contains(uid) ? std::optional(snapshot.claims.at(uid)) : std::nullopt;
-  });
+  const std::optional<Claim> claim = state_.FindClaim(uid);
   RETURN_IF_ERROR(Release(uid));
   if (claim) log::Info("unprepared claim ", claim->ref.ToString());
   return absl::OkStatus();
@@ -101,6 +101,20 @@ absl::Status Node::Release(const Uid& uid) {
     snapshot.unreadable.erase(uid);
   });
   return specs_.Sync(uid);
+}
+
+void Node::Repair() {
+  for (const ClaimRef& ref : state_.ClaimsWhere([](const Claim&) { return true; })) {
+    // A call in progress writes or removes both files itself.
+    const KeyedMutex::Lock lock(claim_locks_, ref.uid.text(), std::try_to_lock);
+    if (!lock.owns() || (parts_.store.Has(ref.uid) && parts_.specs.Has(ref.uid))) continue;
+    const std::optional<Claim> claim = state_.FindClaim(ref.uid);
+    if (!claim) continue;
+    absl::Status status = parts_.store.Save(*claim);
+    status.Update(specs_.Sync(ref.uid));
+    log::Warning("a file of claim ", ref.ToString(), " was removed; ",
+                 status.ok() ? "it is written again" : status.message());
+  }
 }
 
 }  // namespace intel_gpu::node

@@ -11,7 +11,7 @@
 namespace intel_gpu::node {
 
 // The claim's allocation for this node, from the API server.
-using FetchClaim = std::function<absl::StatusOr<Claim>(const ClaimRef& ref, Time deadline)>;
+using FetchClaim = std::function<absl::StatusOr<Claim>(const ClaimRef& ref, const Caller& caller)>;
 
 // Thread-safe. The caller holds the plugin folder's lock.
 class Node {
@@ -30,9 +30,11 @@ class Node {
   absl::Status Start();
 
   // Both may be repeated. A prepare that fails leaves nothing of a new claim behind.
-  absl::StatusOr<std::vector<PreparedGrant>> Prepare(const ClaimRef& ref, Time deadline);
+  absl::StatusOr<std::vector<PreparedGrant>> Prepare(const ClaimRef& ref, const Caller& caller);
   absl::Status Unprepare(const Uid& uid);
 
+  // Writes again each record and spec that someone has removed.
+  void Repair();
   void Rescan() { inventory_.Rescan(); }
   const State& state() const { return state_; }
 

@@ -34,13 +34,7 @@ void SpecKeeper::Follow(const PciAddress& address) {
 }
 
 void SpecKeeper::SyncWhere(const std::function<bool(const Claim&)>& selected) {
-  std::vector<ClaimRef> refs;
-  state_.Read([&](const Snapshot& snapshot) {
-    for (const auto& [uid, claim] : snapshot.claims) {
-      if (selected(claim)) refs.push_back(claim.ref);
-    }
-  });
-  for (const ClaimRef& ref : refs) {
+  for (const ClaimRef& ref : state_.ClaimsWhere(selected)) {
     if (const absl::Status status = Sync(ref.uid); !status.ok()) {
       log::Error("the CDI spec of claim ", ref.ToString(), " is out of date: ", status.message());
     }

@@ -16,6 +16,21 @@ Devices State::devices() const {
   return Read([](const Snapshot& snapshot) { return snapshot.devices; });
 }
 
+std::optional<Claim> State::FindClaim(const Uid& uid) const {
+  return Read([&](const Snapshot& snapshot) {
+    return snapshot.claims.contains(uid) ? std::optional(snapshot.claims.at(uid)) : std::nullopt;
+  });
+}
+
+std::vector<ClaimRef> State::ClaimsWhere(const std::function<bool(const Claim&)>& selected) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<ClaimRef> refs;
+  for (const auto& [uid, claim] : snapshot_.claims) {
+    if (selected(claim)) refs.push_back(claim.ref);
+  }
+  return refs;
+}
+
 std::optional<Device> State::Exchange(const PciAddress& address, const std::optional<Device>& device) {
   std::optional<Device> before;
   Change([&](Snapshot& snapshot) {

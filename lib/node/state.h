@@ -37,6 +37,8 @@ class State {
   }
 
   Devices devices() const;
+  std::optional<Claim> FindClaim(const Uid& uid) const;
+  std::vector<ClaimRef> ClaimsWhere(const std::function<bool(const Claim&)>& selected) const;
   // Sets or, with nothing, removes a device. Returns what was there.
   std::optional<Device> Exchange(const PciAddress& address, const std::optional<Device>& device);
 

@@ -119,5 +119,11 @@ TEST_F(ApiClientTest, NamesANodeThatTheClusterLacksAndWaitsForIt) {
   AwaitProbe("readiness");
 }
 
+TEST_F(Rig, SaysSoWhenEveryWriteConflicts) {
+  ReplyWith(sim::StatusReply(409, "Conflict", "always"), IsSliceWrite);
+  Launch();
+  AwaitLog("status 409: always");
+}
+
 }  // namespace
 }  // namespace intel_gpu

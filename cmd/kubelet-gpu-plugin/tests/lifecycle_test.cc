@@ -222,5 +222,18 @@ TEST_F(LifecycleTest, JsonLogsHaveOneObjectForEachLine) {
   EXPECT_EQ(plugin_->output(), "");
 }
 
+TEST_F(LifecycleTest, PutsBackItsFoldersWhenTheyAreRemoved) {
+  Start();
+  const sim::ClaimId claim = Allocate("running", {{kA770}});
+  const sim::Prepared prepared = Prepare(claim);
+  std::filesystem::rename(cdi_, folder_ / "old-cdi");
+  std::filesystem::rename(plugin_folder_, folder_ / "old-plugin");
+  Await("its files", [&] {
+    return Exists(SpecPath(claim)) && Exists(RecordPath(claim)) && Exists(plugin_folder_ + "/dra.sock");
+  });
+  EXPECT_EQ(NodesOf(prepared), kA770Nodes);
+  EXPECT_TRUE(Exists(plugin_folder_ + "/lock"));
+}
+
 }  // namespace
 }  // namespace intel_gpu
