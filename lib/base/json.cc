@@ -25,6 +25,8 @@ bool NestsTooDeep(absl::string_view text) {
 }  // namespace
 
 absl::StatusOr<Json> ParseJson(absl::string_view text) {
+  // The parser would take it for the end of the text.
+  if (text.find('\0') != absl::string_view::npos) return Invalid("JSON cannot hold a NUL byte");
   if (NestsTooDeep(text)) return Invalid("JSON nests deeper than ", kMaxJsonDepth, " levels");
   try {
     return Json::parse(text.begin(), text.end());

@@ -60,7 +60,7 @@ class NodeTest : public testing::Test {
 
   ClaimRef Allocate(const std::string& name, std::vector<Grant> grants) {
     const std::scoped_lock lock(mutex_);
-    const ClaimRef ref{*Uid::Parse(name), "default", name};
+    ClaimRef ref{*Uid::Parse(name), "default", name};
     allocated_.insert_or_assign(ref.uid, Claim{.ref = ref, .grants = std::move(grants)});
     return ref;
   }

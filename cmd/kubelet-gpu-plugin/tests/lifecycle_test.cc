@@ -228,9 +228,8 @@ TEST_F(LifecycleTest, PutsBackItsFoldersWhenTheyAreRemoved) {
   const sim::Prepared prepared = Prepare(claim);
   std::filesystem::rename(cdi_, folder_ / "old-cdi");
   std::filesystem::rename(plugin_folder_, folder_ / "old-plugin");
-  Await("its files", [&] {
-    return Exists(SpecPath(claim)) && Exists(RecordPath(claim)) && Exists(plugin_folder_ + "/dra.sock");
-  });
+  Await("its files",
+        [&] { return Exists(SpecPath(claim)) && Exists(RecordPath(claim)) && Exists(plugin_folder_ + "/dra.sock"); });
   EXPECT_EQ(NodesOf(prepared), kA770Nodes);
   EXPECT_TRUE(Exists(plugin_folder_ + "/lock"));
 }
