@@ -35,7 +35,9 @@ class Daemon {
         host_(host),
         version_(std::move(version)),
         specs_(host.disk, config.cdi_root),
-        node_({host.kernel, host.store, specs_,
+        intel_specs_(host.disk, config.cdi_root, config.intel_cdi_root),
+        intel_claims_(host.disk, config.plugin_folder()),
+        node_({host.kernel, host.store, intel_claims_, specs_, intel_specs_,
                [this](const ClaimRef& ref, const Caller& caller) {
                  return kube::FetchClaim(*api_, ref, config_.node_name, caller);
                }}),
@@ -145,6 +147,8 @@ class Daemon {
   std::optional<kernel::FolderWatch> folders_;
   std::unique_ptr<kube::Api> api_;
   const cdi::ClaimSpecs specs_;
+  const cdi::IntelSpecs intel_specs_;
+  checkpoint::IntelClaims intel_claims_;
   node::Node node_;
   kubelet::Plugin plugin_;
   const Flag devices_changed_;

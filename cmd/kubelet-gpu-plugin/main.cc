@@ -8,6 +8,7 @@
 
 #include "cmd/kubelet-gpu-plugin/daemon.h"
 #include "lib/config/command_line.h"
+#include "lib/node/probe.h"
 #include "lib/report/list.h"
 
 namespace intel_gpu {
@@ -15,6 +16,7 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
+constexpr Duration kProbeTime = 10s;
 
 [[noreturn]] void Exit(const absl::Status& status, int failure = kFailed) {
   if (!status.ok()) log::Error(status.message());
@@ -39,8 +41,12 @@ absl::Status Run(const config::Config& config) {
   RETURN_IF_ERROR(host.kernel.CheckRoot());
   if (config.command == config::Command::kList) return List(config, host);
 
-  std::signal(SIGPIPE, SIG_IGN);
   umask(022);
+  if (config.command == config::Command::kProbe) {
+    node::Probe(host.kernel, host.store, Now() + kProbeTime);
+    Exit(absl::OkStatus());
+  }
+  std::signal(SIGPIPE, SIG_IGN);
   mallopt(M_ARENA_MAX, 1);  // Threads here are many and short, and each arena would keep its own free memory.
   Exit(Serve(config, host, VERSION));
 }
@@ -50,7 +56,9 @@ absl::Status Run(const config::Config& config) {
 
 int main(int argc, char** argv) {
   const auto config = intel_gpu::config::Parse({argv + 1, argv + argc}, getenv);
-  if (!config.ok()) intel_gpu::Exit(config.status(), intel_gpu::kBadUsage);
+  // As an init container, `probe` must never keep the plugin from starting.
+  const bool probing = argc > 1 && absl::string_view(argv[1]) == "probe";
+  if (!config.ok()) intel_gpu::Exit(config.status(), probing ? 0 : intel_gpu::kBadUsage);
   intel_gpu::log::Configure(config->log_format, config->verbosity);
-  intel_gpu::Exit(intel_gpu::Run(*config));
+  intel_gpu::Exit(intel_gpu::Run(*config), probing ? 0 : intel_gpu::kFailed);
 }

@@ -1,9 +1,8 @@
 #include "lib/cdi/claim_specs.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "lib/cdi/spec.h"
+#include "lib/cdi/edits.h"
 
 namespace intel_gpu::cdi {
 namespace {
@@ -16,25 +15,13 @@ std::string DeviceName(const Claim& claim, const Grant& grant) {
   return absl::StrCat(claim.ref.uid.text(), "_", grant.MainRequest(), "_", grant.gpu.ToString());
 }
 
-Edits EditsOf(const Grant& grant, const Devices& devices) {
-  Edits edits;
-  const std::string prefix = "INTEL_GPU_" + absl::AsciiStrToUpper(grant.gpu.address.ToString('_'));
-  edits.env[prefix + "_PCI_ADDRESS"] = grant.gpu.address.ToString();
-  const Device* device = Find(devices, grant.gpu);
-  if (device == nullptr) return edits;
-  const Gpu& gpu = device->gpu;
-  if (gpu.card) edits.nodes.push_back(*gpu.card);
-  if (gpu.render) edits.nodes.push_back(*gpu.render);
-  if (grant.admin) edits.nodes.insert(edits.nodes.end(), gpu.mei.begin(), gpu.mei.end());
-  return edits;
-}
-
 }  // namespace
 
 std::vector<PreparedGrant> NamesOf(const Claim& claim) {
   std::vector<PreparedGrant> prepared;
   for (const Grant& grant : claim.grants) {
-    prepared.push_back({grant, {absl::StrCat(kKind, "=", DeviceName(claim, grant))}});
+    const std::vector<std::string> ids = {absl::StrCat(kKind, "=", DeviceName(claim, grant))};
+    prepared.push_back({grant, claim.adopted ? grant.intel_ids : ids});
   }
   return prepared;
 }
@@ -52,7 +39,9 @@ absl::Status ClaimSpecs::CheckWritable() const {
 
 absl::Status ClaimSpecs::Write(const Claim& claim, const Devices& devices) const {
   Spec spec{.kind = kKind};
-  for (const Grant& grant : claim.grants) spec.devices[DeviceName(claim, grant)] = EditsOf(grant, devices);
+  for (const Grant& grant : claim.grants) {
+    spec.devices[DeviceName(claim, grant)] = EditsOf(grant.gpu, devices, grant.admin ? Nodes::kDrmAndMei : Nodes::kDrm);
+  }
   return disk_.Replace(PathOf(claim.ref.uid), Render(spec));
 }
 

@@ -21,7 +21,6 @@ class ClaimSpecs {
   absl::Status CheckWritable() const;
 
   bool Has(const Uid& uid) const { return Exists(PathOf(uid)); }
-  // A GPU that is gone keeps its name and loses its nodes: their numbers may be another GPU's by now.
   absl::Status Write(const Claim& claim, const Devices& devices) const;
   absl::Status Remove(const Uid& uid) const;
   // Removes our files for all claims but the `known` ones. Other files stay.

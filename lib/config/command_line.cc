@@ -20,6 +20,7 @@ struct Subcommand {
 
 constexpr Subcommand kSubcommands[] = {
     {"list", Command::kList, "Show the GPUs of this machine; needs no cluster"},
+    {"probe", Command::kProbe, "Ask each GPU what only a privileged process can, and store the answers"},
 };
 
 // Rewrites Go's spellings as `--name value`, which CLI11 takes.

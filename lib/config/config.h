@@ -9,7 +9,7 @@
 
 namespace intel_gpu::config {
 
-enum class Command { kServe, kList, kHelp, kVersion };
+enum class Command { kServe, kList, kProbe, kHelp, kVersion };
 
 struct Config {
   Command command = Command::kServe;
@@ -20,6 +20,7 @@ struct Config {
   std::string sysfs_root;
   std::string devfs_root;
   std::string cdi_root;
+  std::string intel_cdi_root;
   std::string kubelet_root;
   int healthcheck_port = 0;  // -1 turns the service off.
 

@@ -89,6 +89,8 @@ std::vector<Flag> Flags() {
       {"sysfs-root", "", "SYSFS_ROOT", "PATH", "/sys", "Where the host's sysfs is", Path(&Config::sysfs_root)},
       {"devfs-root", "", "DEVFS_ROOT", "PATH", "/dev", "Where the host's /dev is", Path(&Config::devfs_root)},
       {"cdi-root", "", "CDI_ROOT", "PATH", "/var/run/cdi", "The folder for CDI specs", Path(&Config::cdi_root)},
+      {"intel-cdi-root", "", "INTEL_CDI_ROOT", "PATH", "/etc/cdi", "Where Intel's driver left its CDI specs",
+       Path(&Config::intel_cdi_root)},
       {"kubelet-root", "", "KUBELET_ROOT", "PATH", "/var/lib/kubelet", "The kubelet's folder, by its host path",
        Path(&Config::kubelet_root)},
       {"healthcheck-port", "", "HEALTHCHECK_PORT", "PORT", "51516", "The port for gRPC probes; -1 for none",

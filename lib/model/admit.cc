@@ -16,6 +16,19 @@ absl::Status Admit(const Snapshot& snapshot, const Claim& claim) {
   return absl::OkStatus();
 }
 
+Claim WithAdoptedNames(const Snapshot& snapshot, const Claim& claim) {
+  const auto known = snapshot.claims.find(claim.ref.uid);
+  if (known == snapshot.claims.end() || !known->second.adopted) return claim;
+  Claim renamed = claim;
+  renamed.adopted = true;
+  for (Grant& grant : renamed.grants) {
+    const auto old = std::ranges::find(known->second.grants, grant.gpu, &Grant::gpu);
+    if (old == known->second.grants.end()) return claim;
+    grant.intel_ids = old->intel_ids;
+  }
+  return renamed;
+}
+
 absl::Status CheckDeliverable(const Devices& devices, const Claim& claim) {
   for (const Grant& grant : claim.grants) {
     const Device* device = Find(devices, grant.gpu);

@@ -8,6 +8,9 @@ namespace intel_gpu {
 // OK if `claim` books nothing that another claim of `snapshot` holds. It may be in `snapshot` already.
 absl::Status Admit(const Snapshot& snapshot, const Claim& claim);
 
+// `claim`, with the CDI names that Intel's driver gave if `snapshot` has adopted it with the same GPUs.
+Claim WithAdoptedNames(const Snapshot& snapshot, const Claim& claim);
+
 // OK if each GPU of `claim` is there and can be put into a container.
 absl::Status CheckDeliverable(const Devices& devices, const Claim& claim);
 

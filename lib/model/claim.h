@@ -13,11 +13,11 @@ namespace intel_gpu {
 // What the kubelet says of a claim.
 struct ClaimRef {
   Uid uid;
-  std::string ns;
+  std::string ns;  // Both are empty for an adopted claim until it is prepared again.
   std::string name;
 
   // `namespace/name`, for messages.
-  std::string ToString() const { return absl::StrCat(ns, "/", name); }
+  std::string ToString() const { return name.empty() ? uid.text() : absl::StrCat(ns, "/", name); }
   bool operator==(const ClaimRef&) const = default;
 };
 
@@ -26,6 +26,7 @@ struct Grant {
   std::string request;  // `request` or `request/subrequest`.
   GpuName gpu;
   bool admin = false;
+  std::vector<std::string> intel_ids;  // The CDI names that Intel's driver gave for it.
 
   // The name by which containers refer to it.
   std::string MainRequest() const { return request.substr(0, request.find('/')); }
@@ -35,6 +36,7 @@ struct Grant {
 struct Claim {
   ClaimRef ref;
   std::vector<Grant> grants;
+  bool adopted = false;  // Intel's driver prepared it.
 
   bool Names(const PciAddress& address) const {
     return std::ranges::any_of(grants, [&](const Grant& grant) { return grant.gpu.address == address; });

@@ -22,6 +22,7 @@ struct Snapshot {
   Devices devices;
   Claims claims;
   std::set<Uid> unreadable;  // Claims whose record could not be read, so that their GPUs are unknown.
+  bool adopted_all = true;   // False if Intel's driver may have claims that we do not know.
 };
 
 // The device called `name`, or null.

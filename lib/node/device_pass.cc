@@ -2,30 +2,19 @@
 
 #include "lib/gpu/discover.h"
 #include "lib/gpu/query.h"
-#include "lib/model/offer.h"
 
 namespace intel_gpu::node {
-namespace {
 
-std::string Describe(const std::optional<Device>& device) {
-  if (!device) return "is gone";
-  const Gpu& gpu = device->gpu;
-  std::string text = absl::StrCat("(", FormatPciId(gpu.id), gpu.driver.empty() ? "" : ", ", gpu.driver);
-  for (const auto& node : {gpu.card, gpu.render}) {
-    if (node) absl::StrAppend(&text, ", ", BaseName(node->path));
-  }
-  const absl::Status offered = CheckOffered(*device);
-  return absl::StrCat(text, ") ", offered.ok() ? "is offered" : "is withheld: ", offered.message());
+Inventory::PassMaker DevicePass::Maker(const Context& context) {
+  return [&context](const PciAddress& address) {
+    return [pass = std::make_shared<DevicePass>(context, address)] { pass->Run(); };
+  };
 }
-
-}  // namespace
 
 void DevicePass::Run() {
   const std::optional<Device> device = Observe();
   const std::optional<Device> before = context_.state.Exchange(address_, device);
-  if (before == device) return;
-  if (Describe(before) != Describe(device)) log::Info("GPU ", address_.ToString(), " ", Describe(device));
-  context_.specs.Follow(address_);
+  if (before != device) context_.changed(address_, before, device);
 }
 
 std::optional<Device> DevicePass::Observe() {

@@ -4,7 +4,7 @@
 #include "lib/base/log.h"
 #include "lib/checkpoint/store.h"
 #include "lib/kernel/kernel.h"
-#include "lib/node/spec_keeper.h"
+#include "lib/node/inventory.h"
 #include "lib/node/state.h"
 
 namespace intel_gpu::node {
@@ -16,10 +16,13 @@ class DevicePass {
     const kernel::Kernel& kernel;
     const checkpoint::Store& store;
     State& state;
-    SpecKeeper& specs;
+    std::function<void(const PciAddress&, const std::optional<Device>& before, const std::optional<Device>& after)>
+        changed;
   };
 
   DevicePass(const Context& context, const PciAddress& address) : context_(context), address_(address) {}
+
+  static Inventory::PassMaker Maker(const Context& context);
 
   void Run();
 

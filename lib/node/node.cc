@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "lib/model/admit.h"
+#include "lib/model/offer.h"
 
 namespace intel_gpu::node {
 namespace {
@@ -18,23 +19,42 @@ std::string Describe(const Claim& claim) {
   });
 }
 
+std::string Describe(const std::optional<Device>& device) {
+  if (!device) return "is gone";
+  const Gpu& gpu = device->gpu;
+  std::string text = absl::StrCat("(", FormatPciId(gpu.id), gpu.driver.empty() ? "" : ", ", gpu.driver);
+  for (const auto& node : {gpu.card, gpu.render}) {
+    if (node) absl::StrAppend(&text, ", ", BaseName(node->path));
+  }
+  const absl::Status offered = CheckOffered(*device);
+  return absl::StrCat(text, ") ", offered.ok() ? "is offered" : "is withheld: ", offered.message());
+}
+
 }  // namespace
 
 Node::Node(Parts parts)
     : parts_(std::move(parts)),
-      specs_(state_, parts_.specs),
-      context_{parts_.kernel, parts_.store, state_, specs_},
-      inventory_(parts_.kernel, [this](const PciAddress& address) {
-        return [pass = std::make_shared<DevicePass>(context_, address)] { pass->Run(); };
-      }) {}
+      specs_(state_, parts_.specs, parts_.intel_specs),
+      context_{parts_.kernel, parts_.store, state_, std::bind_front(&Node::OnChange, this)},
+      inventory_(parts_.kernel, DevicePass::Maker(context_)) {}
+
+void Node::OnChange(const PciAddress& address, const std::optional<Device>& before,
+                    const std::optional<Device>& after) {
+  if (Describe(before) != Describe(after)) log::Info("GPU ", address.ToString(), " ", Describe(after));
+  specs_.Follow(address);
+}
 
 absl::Status Node::Start() {
   ASSIGN_OR_RETURN(const checkpoint::Records records, parts_.store.LoadClaims());
   for (const auto& [uid, why] : records.unreadable) {
     log::Warning("keeping the record and the CDI spec of claim ", uid.text(), " as they are: ", why.message());
   }
+  const checkpoint::Adopted adopted = parts_.intel_claims.Load();
+  if (!adopted.claims.empty()) log::Info("claims taken over from Intel's driver: ", adopted.claims.size());
   state_.Change([&](Snapshot& snapshot) {
-    snapshot.claims = records.claims;
+    snapshot.claims = adopted.claims;
+    snapshot.claims.insert(records.claims.begin(), records.claims.end());
+    snapshot.adopted_all = adopted.complete;
     for (const auto& [uid, why] : records.unreadable) snapshot.unreadable.insert(uid);
   });
 
@@ -51,7 +71,7 @@ absl::Status Node::Start() {
 
 absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, const Caller& caller) {
   const KeyedMutex::Lock lock(claim_locks_, ref.uid.text());
-  ASSIGN_OR_RETURN(const Claim claim, parts_.fetch(ref, caller));
+  ASSIGN_OR_RETURN(Claim claim, parts_.fetch(ref, caller));
   // Its unprepare may have come and gone already, and no other would follow.
   if (caller.gone()) return absl::CancelledError("the kubelet has stopped waiting");
   if (claim.grants.empty()) return std::vector<PreparedGrant>();
@@ -59,6 +79,7 @@ absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, co
   bool known = false;
   RETURN_IF_ERROR(state_.Change([&](Snapshot& snapshot) {
     RETURN_IF_ERROR(Admit(snapshot, claim));
+    claim = WithAdoptedNames(snapshot, claim);
     known = snapshot.claims.contains(ref.uid) || snapshot.unreadable.contains(ref.uid);
     snapshot.claims.insert_or_assign(ref.uid, claim);
     snapshot.unreadable.erase(ref.uid);
@@ -75,7 +96,10 @@ absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, co
 }
 
 absl::Status Node::Deliver(const Claim& claim, Time deadline) {
-  RETURN_IF_ERROR(parts_.store.Save(claim));
+  if (!claim.adopted) {
+    RETURN_IF_ERROR(parts_.store.Save(claim));
+    RETURN_IF_ERROR(parts_.intel_claims.Remove(claim.ref.uid));  // It was allocated anew, to other GPUs.
+  }
   const std::set<PciAddress> late = inventory_.Look(AddressesOf(claim), std::min(deadline, Now() + parts_.patience));
   if (!late.empty()) {
     return absl::DeadlineExceededError(absl::StrCat(
@@ -96,6 +120,7 @@ absl::Status Node::Unprepare(const Uid& uid) {
 absl::Status Node::Release(const Uid& uid) {
   // The record goes first: a spec without one is swept at start-up.
   RETURN_IF_ERROR(parts_.store.Remove(uid));
+  RETURN_IF_ERROR(parts_.intel_claims.Remove(uid));
   state_.Change([&](Snapshot& snapshot) {
     snapshot.claims.erase(uid);
     snapshot.unreadable.erase(uid);
@@ -104,7 +129,8 @@ absl::Status Node::Release(const Uid& uid) {
 }
 
 void Node::Repair() {
-  for (const ClaimRef& ref : state_.ClaimsWhere([](const Claim&) { return true; })) {
+  specs_.RefreshAdopted();
+  for (const ClaimRef& ref : state_.ClaimsWhere([](const Claim& claim) { return !claim.adopted; })) {
     // A call in progress writes or removes both files itself.
     const KeyedMutex::Lock lock(claim_locks_, ref.uid.text(), std::try_to_lock);
     if (!lock.owns() || (parts_.store.Has(ref.uid) && parts_.specs.Has(ref.uid))) continue;

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "lib/base/keyed_mutex.h"
+#include "lib/checkpoint/intel_claims.h"
 #include "lib/node/device_pass.h"
 #include "lib/node/inventory.h"
+#include "lib/node/spec_keeper.h"
 
 namespace intel_gpu::node {
 
@@ -19,7 +21,9 @@ class Node {
   struct Parts {
     const kernel::Kernel& kernel;
     const checkpoint::Store& store;
+    checkpoint::IntelClaims& intel_claims;
     const cdi::ClaimSpecs& specs;
+    const cdi::IntelSpecs& intel_specs;
     FetchClaim fetch;
     Duration patience = 5s;  // How long anything waits for a GPU that does not answer.
   };
@@ -39,6 +43,7 @@ class Node {
   const State& state() const { return state_; }
 
  private:
+  void OnChange(const PciAddress& address, const std::optional<Device>& before, const std::optional<Device>& after);
   absl::Status Deliver(const Claim& claim, Time deadline);
   absl::Status Release(const Uid& uid);
 

@@ -1,3 +1,6 @@
+#include <cstring>
+
+#include "lib/node/probe.h"
 #include "lib/node/testing.h"
 
 namespace intel_gpu::node {
@@ -25,6 +28,28 @@ TEST_F(NodeTest, APrepareThatNobodyWaitsForBooksNothing) {
   EXPECT_TRUE(absl::IsCancelled(node_->Prepare(Allocate("late", kIgpu), {.gone = [] { return true; }}).status()));
   EXPECT_THAT(NamesIn(folder_ / "cdi"), IsEmpty());
   EXPECT_OK(Prepare(Allocate("next", kIgpu)));
+}
+
+// A kernel in which the B580's render node can be opened, and xe says that it has one region of 12216 MiB.
+class AnsweringKernel : public kernel::Kernel {
+ public:
+  using Kernel::Kernel;
+  absl::StatusOr<Fd> Open(const DeviceNode&) const override { return Fd(); }
+  int Ioctl(const Fd&, uint32_t request, void* argument) const override {
+    if (request != 0xc0286440) return ENOTTY;
+    const std::array<uint64_t, 12> reply = {1, 1, 12216 * kMiB};
+    auto* query = static_cast<uint64_t*>(argument);
+    if (query[1] >> 32 != 0) std::memcpy(reinterpret_cast<void*>(query[2]), reply.data(), sizeof reply);
+    query[1] |= uint64_t{sizeof reply} << 32;
+    return 0;
+  }
+};
+
+TEST_F(NodeTest, WhatTheProbeLearnsReachesAPluginThatCannotAsk) {
+  Probe(AnsweringKernel(machine_.sysfs(), machine_.devfs()), store_, kNever);
+  Probe(kernel_, store_, kNever);  // One that learns nothing loses nothing.
+  Restart();
+  EXPECT_EQ(node_->state().devices().at(kB580.address).gpu.memory, 12216 * kMiB);
 }
 
 }  // namespace

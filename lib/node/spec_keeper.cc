@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/base/log.h"
-
 namespace intel_gpu::node {
 
 absl::Status SpecKeeper::Sync(const Uid& uid) {
@@ -19,18 +17,43 @@ absl::Status SpecKeeper::Sync(const Uid& uid) {
       if (const Device* device = Find(snapshot.devices, grant.gpu)) devices.emplace(grant.gpu.address, *device);
     }
   });
-  return claim ? specs_.Write(*claim, devices) : specs_.Remove(uid);
+  if (claim) return claim->adopted ? SyncAdopted() : specs_.Write(*claim, devices);
+  RefreshAdopted();
+  return specs_.Remove(uid);
+}
+
+absl::Status SpecKeeper::SyncAdopted() {
+  if (!has_adopted_) return absl::OkStatus();
+  const std::scoped_lock lock(adopted_writer_);
+  std::vector<Claim> adopted;
+  const bool every_gpu = state_.Read([&](const Snapshot& snapshot) {
+    for (const auto& [uid, claim] : snapshot.claims) {
+      if (claim.adopted) adopted.push_back(claim);
+    }
+    return !snapshot.adopted_all;
+  });
+  RETURN_IF_ERROR(intel_specs_.Write(adopted, state_.devices(), every_gpu));
+  has_adopted_ = every_gpu || !adopted.empty();
+  return absl::OkStatus();
+}
+
+void SpecKeeper::RefreshAdopted() {
+  trouble_.Report(Within("the specs of Intel's CDI names are out of date", SyncAdopted()));
 }
 
 void SpecKeeper::Rebuild(const std::set<PciAddress>& unseen) {
   following_ = true;
+  if (unseen.empty()) RefreshAdopted();
   SyncWhere([&](const Claim& claim) {
-    return std::ranges::none_of(unseen, [&](const PciAddress& address) { return claim.Names(address); });
+    return !claim.adopted &&
+           std::ranges::none_of(unseen, [&](const PciAddress& address) { return claim.Names(address); });
   });
 }
 
 void SpecKeeper::Follow(const PciAddress& address) {
-  if (following_) SyncWhere([&](const Claim& claim) { return claim.Names(address); });
+  if (!following_) return;
+  RefreshAdopted();
+  SyncWhere([&](const Claim& claim) { return !claim.adopted && claim.Names(address); });
 }
 
 void SpecKeeper::SyncWhere(const std::function<bool(const Claim&)>& selected) {

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "lib/base/keyed_mutex.h"
+#include "lib/base/log.h"
 #include "lib/cdi/claim_specs.h"
+#include "lib/cdi/intel_specs.h"
 #include "lib/node/state.h"
 
 namespace intel_gpu::node {
@@ -13,7 +15,8 @@ namespace intel_gpu::node {
 // Thread-safe.
 class SpecKeeper {
  public:
-  SpecKeeper(const State& state, const cdi::ClaimSpecs& specs) : state_(state), specs_(specs) {}
+  SpecKeeper(const State& state, const cdi::ClaimSpecs& specs, const cdi::IntelSpecs& intel_specs)
+      : state_(state), specs_(specs), intel_specs_(intel_specs) {}
 
   // Writes the spec of a claim that the state has, and removes that of any other.
   absl::Status Sync(const Uid& uid);
@@ -21,13 +24,20 @@ class SpecKeeper {
   void Rebuild(const std::set<PciAddress>& unseen);
   // Rewrites the specs of the claims on one GPU. Does nothing before Rebuild, when other GPUs may be unseen.
   void Follow(const PciAddress& address);
+  // Rewrites the specs of Intel's names if they differ from the state. A failure is logged.
+  void RefreshAdopted();
 
  private:
+  absl::Status SyncAdopted();
   void SyncWhere(const std::function<bool(const Claim&)>& selected);
 
   const State& state_;
   const cdi::ClaimSpecs& specs_;
+  const cdi::IntelSpecs& intel_specs_;
   KeyedMutex writers_;
+  std::mutex adopted_writer_;
+  std::atomic<bool> has_adopted_ = true;  // False once the specs of Intel's names are known to be gone.
+  log::Trouble trouble_;
   std::atomic<bool> following_ = false;
 };
 

@@ -52,7 +52,9 @@ class NodeTest : public testing::Test {
     node_.reset();
     node_.emplace(Node::Parts{.kernel = kernel_,
                               .store = store_,
+                              .intel_claims = intel_claims_,
                               .specs = specs_,
+                              .intel_specs = intel_specs_,
                               .fetch = [this](const ClaimRef& ref, const Caller&) { return Fetch(ref); },
                               .patience = patience_});
     ASSERT_OK(node_->Start());
@@ -73,6 +75,8 @@ class NodeTest : public testing::Test {
   Disk disk_;
   const checkpoint::Store store_{disk_, folder_ / "plugin", "boot"};
   const cdi::ClaimSpecs specs_{disk_, folder_ / "cdi"};
+  checkpoint::IntelClaims intel_claims_{disk_, folder_ / "plugin"};
+  const cdi::IntelSpecs intel_specs_{disk_, folder_ / "cdi", folder_ / "cdi"};
   Duration patience_ = 1min;
   std::optional<Node> node_;
 

@@ -1,0 +1,86 @@
+#include "lib/cdi/intel_specs.h"
+
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "lib/base/log.h"
+#include "lib/cdi/edits.h"
+
+namespace intel_gpu::cdi {
+namespace {
+
+constexpr size_t kMaxSpec = size_t{4} << 20;
+constexpr char kMetadataPrefix[] = "gpu.intel.com_metadata_";
+
+std::string PathOf(const std::string& folder, const Spec& spec) {
+  return absl::StrCat(folder, "/", absl::StrReplaceAll(spec.kind, {{"/", "-"}}), ".yaml");
+}
+
+// Adds `id` to `spec` if it is of that kind. One malformed name would void the whole file.
+void Define(Spec& spec, absl::string_view id, const Edits& edits) {
+  if (absl::ConsumePrefix(&id, spec.kind + "=") && IsDnsLabel(id)) spec.devices[std::string(id)] = edits;
+}
+
+}  // namespace
+
+absl::Status IntelSpecs::Write(const std::vector<Claim>& adopted, const Devices& devices, bool every_gpu) const {
+  Spec gpus{.kind = "intel.com/gpu"};
+  Spec mei{.kind = "intel.com/gpu-mei"};
+  for (const auto& [address, device] : every_gpu ? devices : Devices()) {
+    const GpuName name = device.gpu.name();
+    gpus.devices[name.ToString()] = EditsOf(name, devices, Nodes::kDrm);
+    for (const DeviceNode& node : device.gpu.mei) mei.devices[node.path] = EditsOf(name, devices, Nodes::kMei);
+  }
+  for (const Claim& claim : adopted) {
+    for (const Grant& grant : claim.grants) {
+      for (const std::string& id : grant.intel_ids) {
+        Define(gpus, id, EditsOf(grant.gpu, devices, Nodes::kDrm));
+        // The name has a number of an earlier boot in it, and stands for whichever nodes the GPU has now.
+        Define(mei, id, EditsOf(grant.gpu, devices, Nodes::kMei));
+      }
+    }
+  }
+  RETURN_IF_ERROR(Put(gpus));
+  RETURN_IF_ERROR(Put(mei));
+  return KeepMetadataNames(adopted, every_gpu);
+}
+
+absl::Status IntelSpecs::Put(const Spec& spec) const {
+  RETURN_IF_ERROR(PutIn(folder_, spec));
+  if (!Exists(PathOf(intel_folder_, spec))) return absl::OkStatus();
+  // Ours shadows it, so a read-only folder does no harm.
+  if (const absl::Status status = PutIn(intel_folder_, spec); !status.ok()) {
+    log::Warning("a spec of Intel's driver stays as it is: ", status.message());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status IntelSpecs::PutIn(const std::string& folder, const Spec& spec) const {
+  const std::string path = PathOf(folder, spec);
+  const std::string present = ReadFile(path, kMaxSpec).value_or("");
+  if (!spec.devices.empty()) return present == Render(spec) ? absl::OkStatus() : disk_.Replace(path, Render(spec));
+  // A spec that we never replaced may serve another tool.
+  return absl::StrContains(present, kVariablePrefix) ? disk_.Remove(path) : absl::OkStatus();
+}
+
+// The library under Intel's driver adds a name for each request, which its state file does not list. The spec of that
+// name is lost in a reboot, but the kubelet goes on asking for it.
+absl::Status IntelSpecs::KeepMetadataNames(const std::vector<Claim>& adopted, bool keep_all) const {
+  std::set<std::string> files;
+  for (const Claim& claim : adopted) {
+    for (const Grant& grant : claim.grants) {
+      const std::string name = absl::StrCat(claim.ref.uid.text(), "_", grant.MainRequest());
+      const std::string file = *files.insert(absl::StrCat(kMetadataPrefix, name, ".json")).first;
+      const std::string path = absl::StrCat(folder_, "/", file);
+      const Spec spec{"gpu.intel.com/metadata", {{name, EditsOf(grant.gpu, {}, Nodes::kDrm)}}};
+      if (!Exists(path)) RETURN_IF_ERROR(disk_.Replace(path, Render(spec)));
+    }
+  }
+  return disk_.RemoveIf(folder_, [&](const std::string& file) {
+    return !keep_all && absl::StartsWith(file, kMetadataPrefix) && !files.contains(file);
+  });
+}
+
+}  // namespace intel_gpu::cdi

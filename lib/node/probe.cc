@@ -1,0 +1,34 @@
+#include "lib/node/probe.h"
+
+#include "lib/node/device_pass.h"
+#include "lib/node/inventory.h"
+
+namespace intel_gpu::node {
+namespace {
+
+struct Prober {
+  Prober(const kernel::Kernel& kernel, const checkpoint::Store& store)
+      : context{kernel, store, state,
+                [](const PciAddress&, const std::optional<Device>&, const std::optional<Device>&) {}},
+        inventory(kernel, DevicePass::Maker(context)) {}
+
+  State state;
+  const DevicePass::Context context;
+  Inventory inventory;
+};
+
+}  // namespace
+
+void Probe(const kernel::Kernel& kernel, const checkpoint::Store& store, Time deadline) {
+  auto prober = std::make_unique<Prober>(kernel, store);
+  const std::set<PciAddress> late = prober->inventory.Scan(deadline);
+  for (const PciAddress& address : late) log::Warning(address.ToString(), " does not answer");
+  for (const auto& [address, device] : prober->state.devices()) {
+    const std::optional<uint64_t> memory = device.gpu.memory;
+    log::Info("GPU ", address.ToString(), " has ", memory ? absl::StrCat(*memory / kMiB, " MiB") : "an unknown amount",
+              " of local memory");
+  }
+  if (!late.empty()) std::ignore = prober.release();  // Its destructor would wait for the hung pass.
+}
+
+}  // namespace intel_gpu::node
