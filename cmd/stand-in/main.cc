@@ -1,0 +1,44 @@
+// stand-in plays other people's programs in the end-to-end tests. It is never part of the image.
+
+#include <csignal>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "cmd/stand-in/modes.h"
+
+namespace {
+
+constexpr char kUsage[] = R"(Plays another DRA kubelet plugin, for tests. It publishes no slices.
+
+Usage:
+  stand-in intel KUBELET_ROOT SYSFS STATIC_CDI DYNAMIC_CDI CLAIMS
+      prepare claims as Intel's GPU driver does; a prepare waits for the claim in CLAIMS/<uid>.json
+  stand-in DRIVER KUBELET_ROOT
+      register as DRIVER, such as nic.example.com, and prepare every claim with no edits
+)";
+
+int Finish(const absl::Status& status) {
+  if (status.ok()) return 0;
+  std::cerr << "stand-in: " << status.message() << '\n';
+  return 1;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  namespace stand_in = intel_gpu::stand_in;
+  sigset_t endings;
+  sigemptyset(&endings);
+  sigaddset(&endings, SIGTERM);
+  sigaddset(&endings, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+
+  const std::vector<std::string> args(argv + 1, argv + argc);
+  if (args.size() == 6 && args[0] == "intel") {
+    return Finish(stand_in::PlayIntel({args[1], args[2], args[3], args[4], args[5]}));
+  }
+  if (args.size() == 2 && args[0] != "intel") return Finish(stand_in::PlayOtherDriver(args[0], args[1]));
+  std::cerr << kUsage;
+  return 2;
+}

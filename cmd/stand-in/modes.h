@@ -1,0 +1,24 @@
+// The programs that stand-in can play. Each serves until SIGTERM or SIGINT, which the caller has blocked.
+#pragma once
+
+#include <string>
+
+#include "lib/base/status.h"
+
+namespace intel_gpu::stand_in {
+
+struct IntelFolders {
+  std::string kubelet;
+  std::string sysfs;
+  std::string static_cdi;   // For the specs of GPUs and MEI nodes.
+  std::string dynamic_cdi;  // For the specs of metadata files.
+  std::string claims;       // In place of an API server: each ResourceClaim as <uid>.json.
+};
+
+// Intel's GPU driver, as far as its files and its replies to the kubelet go.
+absl::Status PlayIntel(const IntelFolders& folders);
+
+// A DRA driver whose devices need no edits to a container.
+absl::Status PlayOtherDriver(const std::string& driver, const std::string& kubelet_root);
+
+}  // namespace intel_gpu::stand_in
