@@ -1,5 +1,6 @@
 gpu_test(plugin_test
   SOURCES api_client_test.cc commands_test.cc lifecycle_test.cc prepare_test.cc publish_test.cc restart_test.cc rig.cc
+          takeover_test.cc
   DEPS peers sim)
 if(BUILD_TESTING)
   add_dependencies(plugin_test kubelet-gpu-plugin)

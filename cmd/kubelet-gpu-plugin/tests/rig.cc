@@ -45,6 +45,7 @@ Rig::Rig() {
             {"--sysfs-root", machine_.sysfs()},
             {"--devfs-root", machine_.devfs()},
             {"--cdi-root", cdi_},
+            {"--intel-cdi-root", intel_cdi_},
             {"--kubelet-root", kubelet_root_},
             {"--kubeconfig", kubeconfig_},
             {"--healthcheck-port", absl::StrCat(health_port_)}};

@@ -88,6 +88,7 @@ class Rig : public testing::Test {
 
   const TempFolder folder_;
   const std::string cdi_ = folder_ / "cdi";
+  const std::string intel_cdi_ = folder_ / "etc-cdi";
   const std::string kubelet_root_ = folder_ / "kubelet";
   const std::string plugin_folder_ = kubelet_root_ + "/plugins/gpu.intel.com";
   const std::string kubeconfig_ = folder_ / "kubeconfig";
