@@ -1,22 +1,102 @@
+# The label app.kubernetes.io/name of all objects. Empty means intel-gpu-resource-driver.
+nameOverride: ""
+# The start of the names of the DaemonSet, the ClusterRole and its binding. Empty means intel-gpu-resource-driver.
+fullnameOverride: ""
+# The DaemonSet's selector, in place of `app: intel-gpu-resource-driver`. It cannot change once the DaemonSet exists.
+selectorLabelsOverride: {}
+
 # The image is repository/name:tag. The default names the one in build/image.tar.
 image:
+  # The registry and the path in it. Intel's registry is refused, because it holds Intel's driver.
   repository: localhost
+  # The last part of the image's path.
   name: intel-gpu-resource-driver
-  # Empty means the chart's appVersion.
+  # Empty means the chart's appVersion. A digest may follow, as in 0.1.0@sha256:...
   tag: ""
+  # Always, IfNotPresent or Never.
   pullPolicy: IfNotPresent
+# Secrets for pulling the image, as in [{name: registry-login}].
+imagePullSecrets: []
 
+serviceAccount:
+  # Whether the chart makes the account. The role and the admission policy apply to it either way.
+  create: true
+  # The account that the plugin runs as. Empty means intel-gpu-sa.
+  name: ""
+  # Annotations of the account.
+  annotations: {}
+  # The account's automountServiceAccountToken. The plugin's own pod always gets its token.
+  automount: true
+
+# Specs go to dynamicPath if you move it, else to staticPath if you move that, else to /var/run/cdi.
+# The container runtime must read that folder.
 cdi:
-  # The host folder for CDI specs. The container runtime must read it.
+  # The host folder where Intel's driver left its specs, /etc/cdi unless you moved it. Mounted only if set.
+  staticPath: ""
+  # The host folder for specs that are written at run time.
   dynamicPath: /var/run/cdi
 
 kubeletPlugin:
-  # The TCP port of the gRPC health service, which the probes call.
+  # The kubelet's --root-dir.
+  kubeletRoot: /var/lib/kubelet
+  # Runs the plugin privileged and with the host's /dev, so that it can ask each GPU for its memory at any time.
+  privileged: false
+  initContainer:
+    # Runs a privileged container once, before the plugin, that asks each GPU for its memory.
+    enabled: true
+  # The pod's seLinuxOptions. Where SELinux is enforced, writing to the host's folders takes {type: spc_t}.
+  seLinuxOptions: {}
+  healthMonitoring:
+    # Sets --health-monitoring, and mounts the host's /run/xpumd. The plugin also runs without xpumd.
+    enabled: true
+    # Sets --ignore-health-warning.
+    ignoreHealthWarning: true
+  manageBinding:
+    # Sets --manage-binding.
+    enabled: true
+  # The TCP port that the probes call. -1 turns them off, and then a rollout no longer stops at a broken release.
   healthcheckPort: 51516
+  # More flags for the plugin, as in [-v=4]. They override the chart's own.
+  extraArgs: []
+  # More variables for the plugin, as in [{name: LOGGING_FORMAT, value: json}]. A flag overrides its variable.
+  extraEnv: []
+  # Requests and limits, for the plugin and the init container.
   resources:
     requests: {cpu: 10m, memory: 32Mi}
+  # The pod's priority class. No pod with a GPU can start or end without the plugin. Empty means none.
+  priorityClassName: system-node-critical
+  # Annotations of the pod.
+  podAnnotations: {}
+  # Labels that a node must have to get the plugin.
   nodeSelector: {}
+  # The pod's affinity.
+  affinity: {}
+  # The pod's tolerations. A list of yours replaces this one.
   tolerations:
+    - {key: CriticalAddonsOnly, operator: Exists}
     - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
     - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
     - {key: node.kubernetes.io/gpu, operator: Exists, effect: NoSchedule}
+
+# Lets a pod ask for a GPU under resources.limits, without a claim. Needs the feature gate DRAExtendedResource.
+enableDRAExtendedResources: false
+# The name of that resource.
+extendedResourceName: intel.com/gpu
+
+nodeFeatureRules:
+  # Adds rules for a Node Feature Discovery that you have installed, and runs the plugin only on nodes with a GPU.
+  enabled: false
+
+openshift:
+  # Adds SecurityContextConstraints for the plugin, and makes {type: spc_t} the default of seLinuxOptions.
+  enabled: false
+  # Your OpenShift version, in quotes. One before 4.21 is refused, because it lacks resource.k8s.io/v1.
+  version: "4.21"
+  # The name of the SecurityContextConstraints.
+  sccName: intel-gpu-resource-driver
+
+nfd:
+  # True is refused: this chart does not install Node Feature Discovery.
+  enabled: false
+# True is refused: this chart does not install xpumd.
+xpumdEnabled: false

@@ -1,8 +1,9 @@
-{{- $port := int .Values.kubeletPlugin.healthcheckPort -}}
+{{- include "intel-gpu.refusals" . }}
+{{- $plugin := .Values.kubeletPlugin -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: intel-gpu-resource-driver-kubelet-plugin
+  name: {{ include "intel-gpu.fullname" . }}-kubelet-plugin
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "intel-gpu.labels" . | nindent 4 }}
 spec:
@@ -11,68 +12,30 @@ spec:
   # One node at a time, so that a release that never becomes ready stops at the first.
   updateStrategy:
     type: RollingUpdate
-    rollingUpdate: {maxUnavailable: 1}
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
   template:
     metadata:
-      labels:
-        {{- include "intel-gpu.selector" . | nindent 8 }}
-        {{- include "intel-gpu.labels" . | nindent 8 }}
+      labels: {{- include "intel-gpu.podLabels" . | nindent 8 }}
+      {{- with $plugin.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
-      serviceAccountName: intel-gpu-sa
-      {{- with .Values.kubeletPlugin.nodeSelector }}
-      nodeSelector: {{- toYaml . | nindent 8 }}
+      serviceAccountName: {{ include "intel-gpu.serviceAccount" . | quote }}
+      automountServiceAccountToken: true
+      # A Service named healthcheck would otherwise set HEALTHCHECK_PORT.
+      enableServiceLinks: false
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets: {{- toYaml . | nindent 8 }}
       {{- end }}
-      {{- with .Values.kubeletPlugin.tolerations }}
-      tolerations: {{- toYaml . | nindent 8 }}
+      {{- $seLinux := $plugin.seLinuxOptions }}
+      {{- if and .Values.openshift.enabled (not $seLinux) }}{{ $seLinux = dict "type" "spc_t" }}{{ end }}
+      {{- with $seLinux }}
+      securityContext:
+        seLinuxOptions: {{- toYaml . | nindent 10 }}
       {{- end }}
-      containers:
-        - name: kubelet-plugin
-          image: {{ include "intel-gpu.image" . | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [/kubelet-gpu-plugin]
-          args:
-            - --healthcheck-port={{ $port }}
-          env:
-            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
-            - {name: SYSFS_ROOT, value: /sysfs}
-          ports:
-            - {name: healthcheck, containerPort: {{ $port }}}
-          startupProbe:
-            grpc: {port: {{ $port }}, service: liveness}
-            periodSeconds: 1
-            timeoutSeconds: 5
-            failureThreshold: 120
-          livenessProbe:
-            grpc: {port: {{ $port }}, service: liveness}
-            periodSeconds: 30
-            timeoutSeconds: 10
-          readinessProbe:
-            grpc: {port: {{ $port }}, service: readiness}
-            periodSeconds: 5
-            timeoutSeconds: 5
-          {{- with .Values.kubeletPlugin.resources }}
-          resources: {{- toYaml . | nindent 12 }}
-          {{- end }}
-          securityContext:
-            # The kubelet's folders and the CDI folder belong to root.
-            runAsUser: 0
-            privileged: false
-            allowPrivilegeEscalation: false
-            capabilities: {drop: [ALL]}
-            readOnlyRootFilesystem: true
-            seccompProfile: {type: RuntimeDefault}
-          volumeMounts:
-            # The kubelet opens the socket by the path that the plugin reports, so these two keep their host paths.
-            - {name: plugins-registry, mountPath: /var/lib/kubelet/plugins_registry}
-            - {name: plugin, mountPath: /var/lib/kubelet/plugins/gpu.intel.com}
-            - {name: cdi, mountPath: /var/run/cdi}
-            - {name: sysfs, mountPath: /sysfs, readOnly: true}
-      volumes:
-        - name: plugins-registry
-          hostPath: {path: /var/lib/kubelet/plugins_registry, type: Directory}
-        - name: plugin
-          hostPath: {path: /var/lib/kubelet/plugins/gpu.intel.com, type: DirectoryOrCreate}
-        - name: cdi
-          hostPath: {path: {{ .Values.cdi.dynamicPath | quote }}, type: DirectoryOrCreate}
-        - name: sysfs
-          hostPath: {path: /sys, type: Directory}
+      {{- include "intel-gpu.scheduling" . | trim | nindent 6 }}
+      {{- if $plugin.initContainer.enabled }}
+      initContainers: {{- include "intel-gpu.initContainer" . | nindent 8 }}
+      {{- end }}
+      containers: {{- include "intel-gpu.pluginContainer" . | nindent 8 }}
+      volumes: {{- include "intel-gpu.volumes" . | nindent 8 }}

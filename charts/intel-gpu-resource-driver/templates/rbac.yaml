@@ -1,14 +1,7 @@
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: intel-gpu-sa
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "intel-gpu.labels" . | nindent 4 }}
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: intel-gpu-resource-driver-role
+  name: {{ include "intel-gpu.fullname" . }}-role
   labels: {{- include "intel-gpu.labels" . | nindent 4 }}
 rules:
   # The Node owns its slices, which takes its UID.
@@ -19,8 +12,10 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: intel-gpu-resource-driver-rolebinding
+  name: {{ include "intel-gpu.fullname" . }}-rolebinding
   labels: {{- include "intel-gpu.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: intel-gpu-resource-driver-role}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "intel-gpu.fullname" . }}-role}
 subjects:
-  - {kind: ServiceAccount, name: intel-gpu-sa, namespace: {{ .Release.Namespace | quote }}}
+  - kind: ServiceAccount
+    name: {{ include "intel-gpu.serviceAccount" . | quote }}
+    namespace: {{ .Release.Namespace | quote }}

@@ -1,0 +1,91 @@
+{{/* The long-running container. */}}
+{{- define "intel-gpu.pluginContainer" -}}
+{{- $plugin := .Values.kubeletPlugin -}}
+- name: kubelet-plugin
+  image: {{ include "intel-gpu.image" . | quote }}
+  imagePullPolicy: {{ .Values.image.pullPolicy }}
+  command: [/kubelet-gpu-plugin]
+  args: {{- include "intel-gpu.args" . | nindent 4 }}
+  env: {{- include "intel-gpu.env" . | nindent 4 }}
+  {{- if gt (int $plugin.healthcheckPort) 0 }}
+  {{- include "intel-gpu.probes" (int $plugin.healthcheckPort) | nindent 2 }}
+  {{- end }}
+  {{- with $plugin.resources }}
+  resources: {{- toYaml . | nindent 4 }}
+  {{- end }}
+  securityContext:
+    privileged: {{ $plugin.privileged | default false }}
+    {{- if not $plugin.privileged }}
+    allowPrivilegeEscalation: false
+    capabilities: {drop: [ALL]}
+    seccompProfile: {type: RuntimeDefault}
+    {{- end }}
+    readOnlyRootFilesystem: true
+    # The kubelet's folders and the CDI folder belong to root.
+    runAsUser: 0
+  volumeMounts: {{- include "intel-gpu.mounts" . | nindent 4 }}
+{{- end }}
+
+{{- define "intel-gpu.args" -}}
+{{- $plugin := .Values.kubeletPlugin -}}
+- {{ print "--kubelet-root=" (include "intel-gpu.kubeletRoot" .) | quote }}
+- {{ print "--cdi-root=" (include "intel-gpu.cdiRoot" .) | quote }}
+{{- with include "intel-gpu.intelCdiRoot" . }}
+- {{ print "--intel-cdi-root=" . | quote }}
+{{- end }}
+- --healthcheck-port={{ int $plugin.healthcheckPort | default -1 }}
+- --health-monitoring={{ $plugin.healthMonitoring.enabled }}
+- --ignore-health-warning={{ $plugin.healthMonitoring.ignoreHealthWarning }}
+- --manage-binding={{ $plugin.manageBinding.enabled }}
+{{- range $plugin.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{/* A variable of the user's replaces ours, because server-side apply refuses a name that occurs twice. */}}
+{{- define "intel-gpu.env" -}}
+{{- $plugin := .Values.kubeletPlugin }}
+{{- $ours := dict "SYSFS_ROOT" (dict "value" "/sysfs") }}
+{{- $_ := set $ours "NODE_NAME" (dict "valueFrom" (dict "fieldRef" (dict "fieldPath" "spec.nodeName"))) }}
+{{- if $plugin.privileged }}{{ $_ = set $ours "DEVFS_ROOT" (dict "value" "/devfs") }}{{ end }}
+{{- range $plugin.extraEnv }}{{ $_ = unset $ours .name }}{{ end }}
+{{- $env := list }}
+{{- range $name, $source := $ours }}{{ $env = append $env (set $source "name" $name) }}{{ end }}
+{{- concat $env ($plugin.extraEnv | default list) | toYaml }}
+{{- end }}
+
+{{/* Takes the port. */}}
+{{- define "intel-gpu.probes" -}}
+ports:
+  - {name: healthcheck, containerPort: {{ . }}}
+startupProbe:
+  grpc: {port: {{ . }}, service: liveness}
+  periodSeconds: 1
+  timeoutSeconds: 5
+  failureThreshold: 120
+livenessProbe:
+  grpc: {port: {{ . }}, service: liveness}
+  periodSeconds: 30
+  timeoutSeconds: 10
+readinessProbe:
+  grpc: {port: {{ . }}, service: readiness}
+  periodSeconds: 5
+  timeoutSeconds: 5
+{{- end }}
+
+{{- define "intel-gpu.mounts" -}}
+{{- $plugin := .Values.kubeletPlugin -}}
+- {name: plugins-registry, mountPath: {{ print (include "intel-gpu.kubeletRoot" .) "/plugins_registry" | quote }}}
+- {name: plugin, mountPath: {{ include "intel-gpu.pluginFolder" . | quote }}}
+- {name: cdi, mountPath: {{ include "intel-gpu.cdiRoot" . | quote }}}
+{{- with include "intel-gpu.separateIntelCdiRoot" . }}
+- {name: intel-cdi, mountPath: {{ quote . }}}
+{{- end }}
+- {name: sysfs, mountPath: /sysfs, readOnly: true}
+{{- if $plugin.privileged }}
+- {name: devfs, mountPath: /devfs, readOnly: true}
+{{- end }}
+{{- if $plugin.healthMonitoring.enabled }}
+- {name: xpumd, mountPath: /run/xpumd, readOnly: true}
+{{- end }}
+{{- end }}

@@ -1,0 +1,30 @@
+{{/* One line for each value that passes the schema and yet looks like a mistake. */}}
+{{- define "intel-gpu.warnings" }}
+{{- $sections := list "kubeletPlugin" "cdi" "image" "serviceAccount" "openshift" "nodeFeatureRules" }}
+{{- $known := concat $sections (list "nameOverride" "fullnameOverride" "selectorLabelsOverride" "imagePullSecrets"
+  "enableDRAExtendedResources" "extendedResourceName" "nfd" "xpumdEnabled") }}
+{{- /* These come from a parent chart, or configure a subchart of Intel's that is off. */}}
+{{- $harmless := list "global" "enabled" "xpumd" }}
+
+{{- range $key := keys .Values | sortAlpha }}
+{{- /* Keys like x-common and .common hold YAML anchors. */}}
+{{- if not (or (has $key $known) (has $key $harmless) (regexMatch "^(x-|[._])" $key)) }}
+{{- $meant := "" }}
+{{- range $sections }}
+{{- if and (not $meant) (hasKey (get $.Values .) $key) }}{{ $meant = print . "." $key }}{{ end }}
+{{- end }}
+{{- range $known }}
+{{- if eq (lower . | trimSuffix "s") (lower $key | trimSuffix "s") }}{{ $meant = . }}{{ end }}
+{{- end }}
+WARNING: the value {{ $key }} has no effect.{{ with $meant }} Did you mean {{ . }}?{{ end }}
+{{- end }}
+{{- end }}
+
+{{- if regexMatch "^v0\\.[0-9]+\\.[0-9]+" (toString .Values.image.tag) }}
+WARNING: image.tag {{ .Values.image.tag }} looks like a version of Intel's driver. Remove it to get {{ .Chart.AppVersion }}.
+{{- end }}
+
+{{- if lt (int .Values.kubeletPlugin.healthcheckPort) 1 }}
+WARNING: kubeletPlugin.healthcheckPort turns the probes off, so a rollout does not stop at a broken release.
+{{- end }}
+{{- end }}
