@@ -1,0 +1,30 @@
+# A pod that sees every GPU of its node and takes none away from other pods. Its namespace must allow that:
+#   kubectl label namespace default resource.kubernetes.io/admin-access=true
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaimTemplate
+metadata:
+  name: monitor
+spec:
+  spec:
+    devices:
+      requests:
+        - name: gpu
+          exactly:
+            deviceClassName: gpu.intel.com
+            allocationMode: All
+            adminAccess: true
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: monitor
+spec:
+  restartPolicy: Never
+  resourceClaims:
+    - {name: gpu, resourceClaimTemplateName: monitor}
+  containers:
+    - name: main
+      image: busybox:1
+      command: [ls, /dev/dri]
+      resources:
+        claims: [{name: gpu}]

@@ -1,0 +1,128 @@
+# Written by deploy/generate from the chart. Change the chart, or patch this with a kustomization of your own.
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: intel-gpu-resource-driver-kubelet-plugin
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/name: "intel-gpu-resource-driver"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    matchLabels:
+      app: intel-gpu-resource-driver
+  # One node at a time, so that a release that never becomes ready stops at the first.
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+  template:
+    metadata:
+      labels:
+        app: intel-gpu-resource-driver
+        app.kubernetes.io/name: intel-gpu-resource-driver
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: "intel-gpu-sa"
+      automountServiceAccountToken: true
+      # A Service named healthcheck would otherwise set HEALTHCHECK_PORT.
+      enableServiceLinks: false
+      priorityClassName: "system-node-critical"
+      tolerations:
+        - key: CriticalAddonsOnly
+          operator: Exists
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/control-plane
+          operator: Exists
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/master
+          operator: Exists
+        - effect: NoSchedule
+          key: node.kubernetes.io/gpu
+          operator: Exists
+      initContainers:
+        - name: probe
+          image: "localhost/intel-gpu-resource-driver:0.1.0"
+          imagePullPolicy: IfNotPresent
+          command: [/kubelet-gpu-plugin, probe]
+          env:
+            - {name: KUBELET_ROOT, value: "/var/lib/kubelet"}
+            - {name: SYSFS_ROOT, value: /sysfs}
+            - {name: DEVFS_ROOT, value: /devfs}
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          securityContext:
+            # The device cgroup lets only a privileged container open a GPU that it has not claimed.
+            privileged: true
+            readOnlyRootFilesystem: true
+            runAsUser: 0
+          volumeMounts:
+            - {name: plugin, mountPath: "/var/lib/kubelet/plugins/gpu.intel.com"}
+            - {name: sysfs, mountPath: /sysfs, readOnly: true}
+            - {name: devfs, mountPath: /devfs, readOnly: true}
+      containers:
+        - name: kubelet-plugin
+          image: "localhost/intel-gpu-resource-driver:0.1.0"
+          imagePullPolicy: IfNotPresent
+          command: [/kubelet-gpu-plugin]
+          args:
+            - "--kubelet-root=/var/lib/kubelet"
+            - "--cdi-root=/var/run/cdi"
+            - --healthcheck-port=51516
+            - --health-monitoring=true
+            - --ignore-health-warning=true
+            - --manage-binding=true
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: SYSFS_ROOT
+              value: /sysfs
+          ports:
+            - {name: healthcheck, containerPort: 51516}
+          startupProbe:
+            grpc: {port: 51516, service: liveness}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 120
+          livenessProbe:
+            grpc: {port: 51516, service: liveness}
+            periodSeconds: 30
+            timeoutSeconds: 10
+          readinessProbe:
+            grpc: {port: 51516, service: readiness}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          securityContext:
+            privileged: false
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+            readOnlyRootFilesystem: true
+            # The kubelet's folders and the CDI folder belong to root.
+            runAsUser: 0
+          volumeMounts:
+            - {name: plugins-registry, mountPath: "/var/lib/kubelet/plugins_registry"}
+            - {name: plugin, mountPath: "/var/lib/kubelet/plugins/gpu.intel.com"}
+            - {name: cdi, mountPath: "/var/run/cdi"}
+            - {name: sysfs, mountPath: /sysfs, readOnly: true}
+            - {name: xpumd, mountPath: /run/xpumd, readOnly: true}
+      volumes:
+        - name: plugins-registry
+          hostPath: {path: "/var/lib/kubelet/plugins_registry", type: Directory}
+        - name: plugin
+          hostPath: {path: "/var/lib/kubelet/plugins/gpu.intel.com", type: DirectoryOrCreate}
+        - name: cdi
+          hostPath: {path: "/var/run/cdi", type: DirectoryOrCreate}
+        - name: sysfs
+          hostPath: {path: /sys, type: Directory}
+        - name: devfs
+          hostPath: {path: /dev, type: Directory}
+        - name: xpumd
+          hostPath: {path: /run/xpumd, type: DirectoryOrCreate}

@@ -1,0 +1,23 @@
+# Written by deploy/generate from the chart. Change the chart, or patch this with a kustomization of your own.
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: gpu.intel.com
+  labels:
+    app.kubernetes.io/name: "intel-gpu-resource-driver"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selectors:
+    - cel: {expression: device.driver == "gpu.intel.com"}
+---
+# The same devices. It is the name of this class that asks for VFIO.
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: gpu-vfio.intel.com
+  labels:
+    app.kubernetes.io/name: "intel-gpu-resource-driver"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selectors:
+    - cel: {expression: device.driver == "gpu.intel.com"}
