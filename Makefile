@@ -13,7 +13,7 @@ BUILD := cmake --build build --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: build image test demo lint format clean help configure
+.PHONY: build image package test demo lint format clean help configure
 
 build: configure ## Build the programs and the tests
 	@$(BUILD)
@@ -21,6 +21,9 @@ build: configure ## Build the programs and the tests
 image: configure ## Write the container image to build/image.tar
 	@$(BUILD) --target kubelet-gpu-plugin
 	@deploy/packaging/image.sh build/kubelet-gpu-plugin build/image.tar
+
+package: image ## Write the chart, manifests, image and .deb to build/package; takes REGISTRY=...
+	@BUILD_DIR=build deploy/packaging/package.sh
 
 test: build image ## Run all tests, also on a real Kubernetes node where one can run
 	@.ci/with-real-node ctest --test-dir build -j2 --output-on-failure --no-tests=error
