@@ -1,0 +1,3 @@
+cdi:
+  staticPath: /etc/cdi
+  dynamicPath: /var/run/cdi
