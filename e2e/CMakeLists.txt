@@ -16,3 +16,11 @@ endforeach()
 
 add_e2e_test(demo ${CMAKE_CURRENT_SOURCE_DIR}/demo-test real-node)
 add_e2e_test(demo-in-process ${CMAKE_CURRENT_SOURCE_DIR}/demo-test in-process)
+
+# What the chart renders. These need helm, but neither a cluster nor the image.
+file(GLOB suites CONFIGURE_DEPENDS render/suites/*.sh)
+foreach(file IN LISTS suites)
+  get_filename_component(suite ${file} NAME_WE)
+  add_test(NAME chart.${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/render/run ${suite})
+  set_tests_properties(chart.${suite} PROPERTIES LABELS chart SKIP_RETURN_CODE 77 TIMEOUT 300)
+endforeach()

@@ -14,6 +14,34 @@ install_chart() {
   helm upgrade --install intel-gpu "$CHART" --namespace kube-system --disable-openapi-validation "$@" >/dev/null
 }
 
+# The revision of the release.
+release_revision() { helm get metadata intel-gpu --namespace kube-system --output json | jq .revision; }
+
+# daemonset FILTER: a jq filter on the plugin's DaemonSet.
+daemonset() {
+  api_query /apis/apps/v1/namespaces/kube-system/daemonsets/intel-gpu-resource-driver-kubelet-plugin "$1"
+}
+
+# wait_for_rollout UPDATED READY: the DaemonSet, as it is now, has so many pods, all up to date, and so many are ready.
+wait_for_rollout() {
+  expect_soon "the plugin's pods: wanted, up to date and ready" "$1 $1 $2" daemonset \
+    'select(.status.observedGeneration == .metadata.generation).status |
+      "\(.desiredNumberScheduled) \(.updatedNumberScheduled // 0) \(.numberReady)"'
+}
+
+# The DaemonSet wants no pod on the node, and has none there.
+expect_no_plugin() {
+  wait_for_rollout 0 0
+  expect_soon "the plugin's pod" "" plugin_pod .metadata.name
+}
+
+# use_values [HELM FLAG]...: gives the release these values and no others, and waits until its plugin is ready.
+# shellcheck disable=SC2120 # the flags are optional
+use_values() {
+  install_chart --reset-values "$@"
+  wait_for_rollout 1 1
+}
+
 # install_manifest FILE: applies a manifest with our image in place of the word IMAGE.
 install_manifest() {
   sed "s|image: IMAGE\$|image: localhost/intel-gpu-resource-driver:$(<"$REPO/VERSION")|" "$1" | apply
@@ -26,6 +54,16 @@ plugin_pod() {
 }
 
 plugin_status() { plugin_pod ".status.containerStatuses[0] | $1"; }
+
+# The process of the plugin's container.
+plugin_pid() {
+  local id
+  id=$(plugin_status .containerID)
+  ctr -n k8s.io tasks list | awk -v id="${id#containerd://}" '$1 == id { print $2 }'
+}
+
+# plugin_flag NAME: the value of --NAME= on the running plugin's command line.
+plugin_flag() { tr '\0' '\n' <"/proc/$(plugin_pid)/cmdline" | sed -n "s/^--$1=//p"; }
 
 plugin_log() { api_get "/api/v1/namespaces/kube-system/pods/$(plugin_pod .metadata.name)/log"; }
 
@@ -45,12 +83,14 @@ crash_plugin() {
   expect_soon "the plugin's restart" true plugin_status ".restartCount > $restarts and .state.running != null"
 }
 
-# passed_probes TYPE: how many Startup, Liveness or Readiness probes the plugin's pod has passed.
-passed_probes() {
+# count_probes TYPE RESULT: how many Startup, Liveness or Readiness probes of the plugin's pod were successful or failed.
+count_probes() {
   api_get "/api/v1/nodes/$NODE_NAME/proxy/metrics/probes" |
-    awk -v uid="$(plugin_pod .metadata.uid)" -v type="probe_type=\"$1\",result=\"successful\"" \
+    awk -v uid="$(plugin_pod .metadata.uid)" -v type="probe_type=\"$1\",result=\"$2\"" \
       'index($0, uid) && index($0, type) { count += $NF } END { print count + 0 }'
 }
+
+passed_probes() { count_probes "$1" successful; }
 
 # has_passed_probes TYPE COUNT
 has_passed_probes() { (($(passed_probes "$1") >= $2)); }
@@ -69,6 +109,14 @@ published_gpus() { slices '[.[].spec.devices[]?.name] | join(" ")'; }
 
 # How often the plugin has tried to write a slice.
 slice_writes() { awk '/"username":"[^"]*:intel-gpu-sa"/ { count++ } END { print count + 0 }' "$NODE_DIR/audit.jsonl"; }
+
+# Makes the container runtime read CDI specs from these folders and no others; without any, from its default ones.
+use_cdi_folders() {
+  local config=$NODE_DIR/containerd.toml
+  sed -i '/^  cdi_spec_dirs = /d' "$config"
+  (($# == 0)) || sed -i "/^  enable_cdi = /a\\  cdi_spec_dirs = $(jq -cn '$ARGS.positional' --args "$@")" "$config"
+  real_node restart containerd
+}
 
 spec_of() { echo "$CDI_DIR/gpu.intel.com-claim_$1.json"; }
 

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # The kernel's view of the running plugin: no capabilities, a read-only root and sysfs, and no GPU nodes.
+# The privileged init container has ended.
 use_machine igpu-a770
 
-id=$(plugin_status .containerID)
-pid=$(ctr -n k8s.io tasks list | awk -v id="${id#containerd://}" '$1 == id { print $2 }')
+pid=$(plugin_pid)
 
 # shellcheck disable=SC2016 # awk expands these
 {
@@ -13,3 +13,5 @@ pid=$(ctr -n k8s.io tasks list | awk -v id="${id#containerd://}" '$1 == id { pri
     awk '$5 == "/" || $5 == "/sysfs" { print substr($6, 1, 2) }' "/proc/$pid/mountinfo"
 }
 expect "GPU nodes in its /dev" "" find "/proc/$pid/root/dev/" -name dri -o -name 'mei*'
+expect "how the init container ended" "probe 0" \
+  plugin_pod '.status.initContainerStatuses[] | "\(.name) \(.state.terminated.exitCode)"'
