@@ -37,10 +37,15 @@ class Daemon {
         specs_(host.disk, config.cdi_root),
         intel_specs_(host.disk, config.cdi_root, config.intel_cdi_root),
         intel_claims_(host.disk, config.plugin_folder()),
-        node_({host.kernel, host.store, intel_claims_, specs_, intel_specs_,
-               [this](const ClaimRef& ref, const Caller& caller) {
-                 return kube::FetchClaim(*api_, ref, config_.node_name, caller);
-               }}),
+        node_(
+            {.kernel = host.kernel,
+             .store = host.store,
+             .intel_claims = intel_claims_,
+             .specs = specs_,
+             .intel_specs = intel_specs_,
+             .fetch = [this](const ClaimRef& ref,
+                             const Caller& caller) { return kube::FetchClaim(*api_, ref, config_.node_name, caller); },
+             .stale_after = config.stale_claim_timeout}),
         plugin_(node_, {config.node_name, config.plugin_folder(), config.registry_folder()}) {}
 
   absl::Status Run() {

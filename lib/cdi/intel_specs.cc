@@ -83,4 +83,9 @@ absl::Status IntelSpecs::KeepMetadataNames(const std::vector<Claim>& adopted, bo
   });
 }
 
+absl::Status IntelSpecs::RemoveMetadataNames(const Uid& uid) const {
+  const std::string prefix = absl::StrCat(kMetadataPrefix, uid.text(), "_");
+  return disk_.RemoveIf(folder_, [&](const std::string& file) { return absl::StartsWith(file, prefix); });
+}
+
 }  // namespace intel_gpu::cdi

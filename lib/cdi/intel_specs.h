@@ -22,6 +22,8 @@ class IntelSpecs {
   // Defines the names of the `adopted` claims, and with `every_gpu` those of all devices. Removes the specs of ours
   // that are no longer needed.
   absl::Status Write(const std::vector<Claim>& adopted, const Devices& devices, bool every_gpu) const;
+  // May be called beside Write.
+  absl::Status RemoveMetadataNames(const Uid& uid) const;
 
  private:
   absl::Status Put(const Spec& spec) const;

@@ -12,6 +12,8 @@ constexpr size_t kMaxFile = size_t{8} << 20;
 // The map from UID to claim, which in the older form is the whole file.
 Json& EntriesOf(Json& file) { return file.contains("kind") ? file["PreparedClaims"] : file; }
 
+const char* DevicesKey(const Json& claim) { return claim.contains("PreparedDevices") ? "PreparedDevices" : "Devices"; }
+
 absl::StatusOr<Grant> DecodeGrant(const Json& entry) {
   const Json& device = entry.contains("KubeletpluginDevice") ? entry["KubeletpluginDevice"] : entry;
   const std::optional<GpuName> gpu = GpuName::Parse(TextAt(device, {"DeviceName"}));
@@ -20,11 +22,7 @@ absl::StatusOr<Grant> DecodeGrant(const Json& entry) {
   for (const Json& request : ListAt(device, {"Requests"})) {
     if (IsRequestName(TextAt(request, {}))) grant.request = TextAt(request, {});
   }
-  for (const Json& id : ListAt(device, {"CDIDeviceIDs"})) {
-    grant.intel_ids.push_back(TextAt(id, {}));
-    // The older form does not say who has admin access, but only those get MEI nodes.
-    grant.admin |= absl::StartsWith(grant.intel_ids.back(), "intel.com/gpu-mei=");
-  }
+  for (const Json& id : ListAt(device, {"CDIDeviceIDs"})) grant.intel_ids.push_back(TextAt(id, {}));
   return grant;
 }
 
@@ -32,7 +30,8 @@ absl::StatusOr<Claim> DecodeClaim(const std::string& key, const Json& entry) {
   ASSIGN_OR_RETURN(Uid uid, Uid::Parse(key));
   if (!entry.is_object()) return Invalid("it is no object");
   Claim claim{.ref = {std::move(uid)}, .adopted = true};
-  for (const Json& device : ListAt(entry, {entry.contains("PreparedDevices") ? "PreparedDevices" : "Devices"})) {
+  for (const Json& device : ListAt(entry, {DevicesKey(entry)})) {
+    claim.access_unknown |= !device.contains("AdminAccess");
     ASSIGN_OR_RETURN(Grant grant, DecodeGrant(device));
     claim.grants.push_back(std::move(grant));
   }
@@ -81,15 +80,27 @@ Adopted IntelClaims::Load() {
   return adopted;
 }
 
-absl::Status IntelClaims::Remove(const Uid& uid) {
+template <typename Edit>
+absl::Status IntelClaims::Rewrite(const Uid& uid, Edit edit) {
   const std::scoped_lock lock(mutex_);
   if (!absl::StrContains(text_, uid.text())) return absl::OkStatus();
   ASSIGN_OR_RETURN(Json file, ParseJson(text_));
   if (!EntriesOf(file).contains(uid.text())) return absl::OkStatus();
-  EntriesOf(file).erase(uid.text());
+  edit(EntriesOf(file));
   RETURN_IF_ERROR(disk_.Replace(path_, Dump(file), Durability::kPowerLoss));
   text_ = Dump(file);
   return absl::OkStatus();
+}
+
+absl::Status IntelClaims::Remove(const Uid& uid) {
+  return Rewrite(uid, [&](Json& entries) { entries.erase(uid.text()); });
+}
+
+absl::Status IntelClaims::MarkAdmin(const Uid& uid) {
+  return Rewrite(uid, [&](Json& entries) {
+    Json& claim = entries[uid.text()];
+    for (Json& device : claim[DevicesKey(claim)]) device["AdminAccess"] = true;
+  });
 }
 
 }  // namespace intel_gpu::checkpoint

@@ -28,11 +28,16 @@ class IntelClaims {
   Adopted Load();
   // Takes a claim out of the file, if it is there, and leaves all else as it is.
   absl::Status Remove(const Uid& uid);
+  // Notes that an adopted claim has admin access, which the older form does not say.
+  absl::Status MarkAdmin(const Uid& uid);
 
   // While this file exists, some pods may need Intel's name for any GPU.
   std::string set_aside_path() const { return path_ + ".unreadable"; }
 
  private:
+  template <typename Edit>
+  absl::Status Rewrite(const Uid& uid, Edit edit);
+
   Disk& disk_;
   const std::string path_;
   std::mutex mutex_;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/model/names.h"
 
@@ -23,6 +24,7 @@ struct Config {
   std::string intel_cdi_root;
   std::string kubelet_root;
   int healthcheck_port = 0;  // -1 turns the service off.
+  Duration stale_claim_timeout{};
 
   std::string kubeconfig;
   double kube_api_qps = 0;  // 0 is no limit.

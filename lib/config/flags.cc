@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/time.h"
 
 namespace intel_gpu::config {
 namespace {
@@ -47,6 +48,17 @@ Setter Port(int Config::*member) {
   return [=](const std::string& value, Config& config) {
     const bool valid = Ranged(member, -1, 65535)(value, config).ok() && config.*member != 0;
     return valid ? absl::OkStatus() : Invalid("a port from 1 to 65535, or -1 for none");
+  };
+}
+
+Setter Length(Duration Config::*member) {
+  return [=](const std::string& value, Config& config) {
+    absl::Duration length;
+    if (!absl::ParseDuration(value, &length) || length < absl::ZeroDuration() || length > absl::Hours(24 * 365)) {
+      return Invalid("a length of time up to a year, like 90s or 10m");
+    }
+    config.*member = absl::ToChronoNanoseconds(length);
+    return absl::OkStatus();
   };
 }
 
@@ -95,6 +107,8 @@ std::vector<Flag> Flags() {
        Path(&Config::kubelet_root)},
       {"healthcheck-port", "", "HEALTHCHECK_PORT", "PORT", "51516", "The port for gRPC probes; -1 for none",
        Port(&Config::healthcheck_port)},
+      {"stale-claim-timeout", "", "STALE_CLAIM_TIMEOUT", "TIME", "10m",
+       "How long a claim that is no longer allocated may block its GPU", Length(&Config::stale_claim_timeout)},
       {"kubeconfig", "", "KUBECONFIG", "FILES", "", "Credentials outside a pod", Text(&Config::kubeconfig)},
       {"kube-api-qps", "", "KUBE_API_QPS", "NUMBER", "", "API requests a second; no limit unless given",
        Ranged(&Config::kube_api_qps, 0.0, 1e5)},

@@ -38,28 +38,37 @@ absl::StatusOr<Response> Client::Follow(const Request& request, Limit limit, con
   return Exchange(request, limit, sink);
 }
 
-absl::StatusOr<Stream> Client::TakeStream(Limit limit) {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    if (idle_.empty()) break;
+void Client::Renew(Tls tls) {
+  const std::scoped_lock lock(mutex_);
+  tls_ = std::move(tls);
+  ++renewals_;
+  idle_.clear();
+}
+
+absl::StatusOr<Stream> Client::TakeStream(Limit limit, int& renewals) {
+  std::unique_lock lock(mutex_);
+  renewals = renewals_;
+  while (!idle_.empty()) {
     Stream stream = std::move(idle_.back());
     idle_.pop_back();
-    lock.unlock();
-    if (stream.quiet()) return stream;
+    if (stream.quiet()) return stream;  // This does not wait.
   }
-  return Stream::Connect(url_, tls_ ? &*tls_ : nullptr,
+  const std::optional<Tls> tls = tls_;
+  lock.unlock();
+  return Stream::Connect(url_, tls ? &*tls : nullptr,
                          {std::min(limit.deadline, Now() + kConnectTime), limit.interrupt});
 }
 
 absl::StatusOr<Response> Client::Exchange(const Request& request, Limit limit, const Sink& sink) {
   ASSIGN_OR_RETURN(const std::string text, Serialize(url_, request));
-  ASSIGN_OR_RETURN(Stream stream, TakeStream(limit));
+  int renewals = 0;
+  ASSIGN_OR_RETURN(Stream stream, TakeStream(limit, renewals));
   const absl::Status sent = stream.Write(text, limit);
   absl::StatusOr<Response> response = sent.ok() ? ReadResponse(stream, limit, sink) : sent;
 
   std::vector<Stream> suspects;  // Closed after the lock is released.
   const std::scoped_lock lock(mutex_);
-  if (response.ok() && response->keep_alive) {
+  if (response.ok() && response->keep_alive && renewals == renewals_) {
     idle_.push_back(std::move(stream));
   } else if (absl::IsUnavailable(response.status()) || absl::IsDeadlineExceeded(response.status())) {
     // What ended this connection has probably ended the others, and each would cost a timeout to find out.

@@ -23,6 +23,8 @@ class Client {
   Client(Url url, std::optional<Tls> tls) : url_(std::move(url)), tls_(std::move(tls)) {}
 
   const Url& url() const { return url_; }
+  // Later requests use new connections with `tls`.
+  void Renew(Tls tls);
 
   // Waits its turn while all connections are busy.
   absl::StatusOr<Response> Send(const Request& request, Time deadline);
@@ -31,11 +33,12 @@ class Client {
 
  private:
   absl::StatusOr<Response> Exchange(const Request& request, Limit limit, const Sink& sink);
-  absl::StatusOr<Stream> TakeStream(Limit limit);
+  absl::StatusOr<Stream> TakeStream(Limit limit, int& renewals);
 
   const Url url_;
-  const std::optional<Tls> tls_;
   std::mutex mutex_;
+  std::optional<Tls> tls_;
+  int renewals_ = 0;
   std::condition_variable freed_;
   int busy_ = 0;
   std::vector<Stream> idle_;

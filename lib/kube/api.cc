@@ -76,7 +76,10 @@ absl::StatusOr<std::unique_ptr<Api>> Api::Create(const Credentials& credentials,
 }
 
 Api::Api(const Credentials& credentials, std::optional<http::Tls> tls, const Options& options)
-    : client_(credentials.server, std::move(tls)), token_(credentials), user_agent_(options.user_agent) {
+    : credentials_(credentials),
+      client_(credentials.server, std::move(tls)),
+      token_(credentials),
+      user_agent_(options.user_agent) {
   if (options.qps > 0) {
     throttle_.emplace(std::chrono::duration_cast<Duration>(std::chrono::duration<double>(1 / options.qps)),
                       options.burst);
@@ -85,6 +88,14 @@ Api::Api(const Credentials& credentials, std::optional<http::Tls> tls, const Opt
 
 std::string Api::Describe(const std::string& method, const std::string& path) const {
   return absl::StrCat(method, " ", path.substr(0, path.find('?')), " at the API server ", client_.url().Authority());
+}
+
+bool Api::RenewCertificate() {
+  const std::scoped_lock lock(credentials_mutex_);
+  if (!credentials_.server.tls || !ReloadCertificate(credentials_)) return false;
+  absl::StatusOr<http::Tls> tls = http::Tls::Create(credentials_.tls, credentials_.server.host);
+  if (tls.ok()) client_.Renew(*std::move(tls));
+  return tls.ok();
 }
 
 absl::StatusOr<http::Response> Api::Call(http::Request request, http::Limit limit, const http::Sink& sink) {
@@ -104,7 +115,7 @@ absl::StatusOr<http::Response> Api::Call(http::Request request, http::Limit limi
   const std::string token = token_.Get();
   absl::StatusOr<http::Response> response = attempt(token);
   if (response.ok() && response->status == 401) {
-    if (const std::string newer = token_.Reload(); newer != token) response = attempt(newer);
+    if (const std::string newer = token_.Reload(); newer != token || RenewCertificate()) response = attempt(newer);
   }
   log::Debug(request.method, " ", request.target, ": ",
              response.ok() ? absl::StrCat(response->status) : response.status().message());

@@ -27,7 +27,7 @@ class Api {
 
   static absl::StatusOr<std::unique_ptr<Api>> Create(const Credentials& credentials, const Options& options);
 
-  // One attempt of at most ten seconds. Only a 401 is repeated, and only if there is a newer token.
+  // One attempt of at most ten seconds. Only a 401 is repeated, and only if there is a newer token or certificate.
   absl::StatusOr<Json> Send(const std::string& method, const std::string& path, const Json& body = nullptr,
                             Time deadline = kNever);
   // A GET that is repeated, with pauses, for as long as that may help and the caller waits.
@@ -39,8 +39,11 @@ class Api {
   Api(const Credentials& credentials, std::optional<http::Tls> tls, const Options& options);
 
   absl::StatusOr<http::Response> Call(http::Request request, http::Limit limit, const http::Sink& sink);
+  bool RenewCertificate();
   std::string Describe(const std::string& method, const std::string& path) const;
 
+  std::mutex credentials_mutex_;
+  Credentials credentials_;
   http::Client client_;
   Token token_;
   const std::string user_agent_;

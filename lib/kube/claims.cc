@@ -24,8 +24,8 @@ absl::StatusOr<Grant> ParseGrant(const Json& claim, const Json& result, const st
   if (!gpu) return Refused("this node has no device ", Quoted(device), ". Delete the pod so that it is scheduled anew");
   const std::string subject = "GPU " + gpu->address.ToString();
   if (const std::string pool = TextAt(result, {"pool"}); pool != node_name) {
-    return Refused(subject, " was allocated from the pool ", Quoted(pool), ", but this node is ", node_name,
-                   ". Check NODE_NAME");
+    return absl::NotFoundError(absl::StrCat(subject, " was allocated from the pool ", Quoted(pool),
+                                            ", but this node is ", node_name, ". Check NODE_NAME"));
   }
   Grant grant{.request = TextAt(result, {"request"}), .gpu = *gpu, .admin = TrueAt(result, {"adminAccess"})};
   if (!IsRequestName(grant.request)) return Invalid(subject, " has a malformed request name, ", Quoted(grant.request));

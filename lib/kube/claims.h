@@ -6,7 +6,7 @@
 
 namespace intel_gpu::kube {
 
-// kNotFound means that the claim of this UID no longer has an allocation: it is deleted, replaced or deallocated.
+// kNotFound means that the claim of this UID has no allocation here: it is deleted, replaced, deallocated or elsewhere.
 absl::StatusOr<Claim> ParseClaim(const Json& json, const ClaimRef& ref, const std::string& node_name);
 absl::StatusOr<Claim> FetchClaim(Api& api, const ClaimRef& ref, const std::string& node_name, const Caller& caller);
 

@@ -89,6 +89,8 @@ absl::Status ReadUser(const Section& user, Credentials& credentials) {
   RETURN_IF_ERROR(user.Refuse({"exec", "auth-provider", "username", "as"}));
   ASSIGN_OR_RETURN(credentials.tls.certificate, user.Pem("client-certificate"));
   ASSIGN_OR_RETURN(credentials.tls.key, user.Pem("client-key"));
+  credentials.certificate_file = user.Path("client-certificate");
+  credentials.key_file = user.Path("client-key");
   credentials.token = std::string(absl::StripAsciiWhitespace(TextAt(user.json, {"token"})));
   credentials.token_file = user.Path("tokenFile");
   if (credentials.token_file.empty()) return absl::OkStatus();
@@ -133,6 +135,16 @@ absl::StatusOr<Credentials> InCluster(const config::Environment& environment, co
 
 absl::StatusOr<Credentials> FromKubeconfig(const std::string& files) {
   return Within("the kubeconfig " + Quoted(files), ReadKubeconfig(files));
+}
+
+bool ReloadCertificate(Credentials& credentials) {
+  const absl::StatusOr<std::string> certificate = ReadFile(credentials.certificate_file, kMaxFile);
+  const absl::StatusOr<std::string> key = ReadFile(credentials.key_file, kMaxFile);
+  if (!certificate.ok() || !key.ok() || (*certificate == credentials.tls.certificate && *key == credentials.tls.key))
+    return false;
+  credentials.tls.certificate = *certificate;
+  credentials.tls.key = *key;
+  return true;
 }
 
 std::string Token::Get() {

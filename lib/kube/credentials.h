@@ -15,7 +15,9 @@ struct Credentials {
   http::Url server;
   http::TlsOptions tls;
   std::string token;
-  std::string token_file;  // Where a newer token may appear.
+  std::string token_file;        // Where a newer token may appear.
+  std::string certificate_file;  // Likewise, for a kubelet's rotated certificate.
+  std::string key_file;
 };
 
 inline constexpr char kServiceAccountFolder[] = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -25,6 +27,9 @@ absl::StatusOr<Credentials> InCluster(const config::Environment& environment,
 
 // `files` is a list with colons, in which the first file to define a name wins. Each is at most 4 MiB.
 absl::StatusOr<Credentials> FromKubeconfig(const std::string& files);
+
+// Reads the client certificate and key again from their files. True if they have changed.
+bool ReloadCertificate(Credentials& credentials);
 
 // A bearer token whose file the kubelet replaces from time to time. Thread-safe.
 class Token {

@@ -58,5 +58,17 @@ TEST(Credentials, ABadKubeconfigIsRefusedByName) {
               HasSubstr("exec is not supported"));
 }
 
+TEST(Credentials, NoticesARotatedCertificate) {
+  const TempFolder folder;
+  Put(folder / "config",
+      absl::StrCat(kContext, kCluster, "users: [{name: u, user: {client-certificate: c, client-key: c}}]"));
+  Put(folder / "c", "old");
+  Credentials credentials = FromKubeconfig(folder / "config").value();
+  EXPECT_FALSE(ReloadCertificate(credentials));
+  Put(folder / "c", "new");
+  EXPECT_TRUE(ReloadCertificate(credentials));
+  EXPECT_EQ(credentials.tls.key, "new");
+}
+
 }  // namespace
 }  // namespace intel_gpu::kube

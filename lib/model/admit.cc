@@ -2,15 +2,22 @@
 
 namespace intel_gpu {
 
+std::vector<Claim> Rivals(const Snapshot& snapshot, const Claim& claim) {
+  std::vector<Claim> rivals;
+  for (const auto& [uid, holder] : snapshot.claims) {
+    const Claim& other = holder;
+    const auto contested = [&](const Grant& grant) { return !grant.admin && other.Uses(grant.gpu.address); };
+    if (uid != claim.ref.uid && std::ranges::any_of(claim.grants, contested)) rivals.push_back(holder);
+  }
+  return rivals;
+}
+
 absl::Status Admit(const Snapshot& snapshot, const Claim& claim) {
-  for (const Grant& wanted : claim.grants) {
-    if (wanted.admin) continue;
-    for (const auto& [uid, holder] : snapshot.claims) {
-      for (const Grant& held : holder.grants) {
-        if (held.admin || held.gpu.address != wanted.gpu.address || uid == claim.ref.uid) continue;
-        return Refused("GPU ", wanted.gpu.address.ToString(), " cannot be given out: claim ", holder.ref.ToString(),
-                       " holds it. This pod starts once that claim's pods have ended");
-      }
+  for (const Claim& rival : Rivals(snapshot, claim)) {
+    for (const Grant& wanted : claim.grants) {
+      if (wanted.admin || !rival.Uses(wanted.gpu.address)) continue;
+      return Refused("GPU ", wanted.gpu.address.ToString(), " cannot be given out: claim ", rival.ref.ToString(),
+                     " holds it. This pod starts once that claim's pods have ended");
     }
   }
   return absl::OkStatus();

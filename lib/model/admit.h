@@ -8,6 +8,9 @@ namespace intel_gpu {
 // OK if `claim` books nothing that another claim of `snapshot` holds. It may be in `snapshot` already.
 absl::Status Admit(const Snapshot& snapshot, const Claim& claim);
 
+// The other claims that use the GPUs on which `claim` does not fit.
+std::vector<Claim> Rivals(const Snapshot& snapshot, const Claim& claim);
+
 // `claim`, with the CDI names that Intel's driver gave if `snapshot` has adopted it with the same GPUs.
 Claim WithAdoptedNames(const Snapshot& snapshot, const Claim& claim);
 

@@ -36,10 +36,16 @@ struct Grant {
 struct Claim {
   ClaimRef ref;
   std::vector<Grant> grants;
-  bool adopted = false;  // Intel's driver prepared it.
+  bool adopted = false;         // Intel's driver prepared it.
+  bool access_unknown = false;  // Intel's record does not say whether it has admin access.
 
   bool Names(const PciAddress& address) const {
     return std::ranges::any_of(grants, [&](const Grant& grant) { return grant.gpu.address == address; });
+  }
+  // An admin claim names a GPU without using any of it up.
+  bool Uses(const PciAddress& address) const {
+    return std::ranges::any_of(grants,
+                               [&](const Grant& grant) { return grant.gpu.address == address && !grant.admin; });
   }
   bool operator==(const Claim&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "lib/base/clock.h"
 #include "lib/model/claim.h"
 #include "lib/model/gpu.h"
 
@@ -21,8 +22,9 @@ using Claims = std::map<Uid, Claim>;
 struct Snapshot {
   Devices devices;
   Claims claims;
-  std::set<Uid> unreadable;  // Claims whose record could not be read, so that their GPUs are unknown.
-  bool adopted_all = true;   // False if Intel's driver may have claims that we do not know.
+  std::set<Uid> unreadable;      // Claims whose record could not be read, so that their GPUs are unknown.
+  std::map<Uid, Time> suspects;  // Since when a claim has been in the way of another and without an allocation.
+  bool adopted_all = true;       // False if Intel's driver may have claims that we do not know.
 };
 
 // The device called `name`, or null.

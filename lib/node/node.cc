@@ -76,23 +76,60 @@ absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, co
   if (caller.gone()) return absl::CancelledError("the kubelet has stopped waiting");
   if (claim.grants.empty()) return std::vector<PreparedGrant>();
 
-  bool known = false;
-  RETURN_IF_ERROR(state_.Change([&](Snapshot& snapshot) {
-    RETURN_IF_ERROR(Admit(snapshot, claim));
-    claim = WithAdoptedNames(snapshot, claim);
-    known = snapshot.claims.contains(ref.uid) || snapshot.unreadable.contains(ref.uid);
-    snapshot.claims.insert_or_assign(ref.uid, claim);
-    snapshot.unreadable.erase(ref.uid);
-    return absl::OkStatus();
-  }));
+  absl::StatusOr<bool> known = Book(claim);
+  if (!known.ok()) {
+    for (const Claim& rival : state_.Read([&](const Snapshot& snapshot) { return Rivals(snapshot, claim); })) {
+      ReleaseIfStale(rival, caller);
+    }
+    if (!caller.gone()) known = Book(claim);
+  }
+  RETURN_IF_ERROR(known.status());
 
   if (const absl::Status status = Deliver(claim, caller.deadline); !status.ok()) {
     // A known claim may have containers, which still need their spec. Should this fail, unprepare follows anyway.
-    if (!known) Release(ref.uid).IgnoreError();
+    if (!*known) Release(ref.uid).IgnoreError();
     return status;
   }
   log::Info("prepared claim ", ref.ToString(), " with ", Describe(claim));
   return cdi::NamesOf(claim);
+}
+
+// True if the claim was there already.
+absl::StatusOr<bool> Node::Book(Claim& claim) {
+  return state_.Change([&](Snapshot& snapshot) -> absl::StatusOr<bool> {
+    RETURN_IF_ERROR(Admit(snapshot, claim));
+    claim = WithAdoptedNames(snapshot, claim);
+    const bool replaced = !snapshot.claims.insert_or_assign(claim.ref.uid, claim).second;
+    snapshot.suspects.erase(claim.ref.uid);
+    return snapshot.unreadable.erase(claim.ref.uid) > 0 || replaced;
+  });
+}
+
+// A force-deleted pod vanishes from the API server while its container runs out its grace period, and its unprepare is
+// then still to come. So a claim must have been without an allocation, and in the way, for some time.
+void Node::ReleaseIfStale(const Claim& rival, const Caller& caller) {
+  const Uid& uid = rival.ref.uid;
+  const KeyedMutex::Lock lock(claim_locks_, uid.text(), std::try_to_lock);
+  if (!lock.owns()) return;
+  // A claim without a name cannot be looked up. That its GPU was allocated again is the evidence.
+  const absl::Status allocation =
+      rival.ref.name.empty() ? absl::NotFoundError("") : parts_.fetch(rival.ref, caller).status();
+  const bool stale = state_.Change([&](Snapshot& snapshot) {
+    if (allocation.ok()) snapshot.suspects.erase(uid);
+    if (!absl::IsNotFound(allocation) || !snapshot.claims.contains(uid)) return false;
+    const Time since = snapshot.suspects.emplace(uid, Now()).first->second;
+    return Now() - since >= parts_.stale_after;
+  });
+  if (!stale) return;
+
+  // It may as well be a monitoring pod's, which still needs its CDI names.
+  const absl::Status status = rival.access_unknown ? parts_.intel_claims.MarkAdmin(uid) : Release(uid);
+  if (!status.ok()) return log::Error("cannot release the stale claim ", rival.ref.ToString(), ": ", status.message());
+  state_.Change([&](Snapshot& snapshot) {
+    if (!snapshot.claims.contains(uid)) return;
+    for (Grant& grant : snapshot.claims.at(uid).grants) grant.admin = true;
+  });
+  log::Warning("claim ", rival.ref.ToString(), " no longer holds its GPUs: they have been allocated to another");
 }
 
 absl::Status Node::Deliver(const Claim& claim, Time deadline) {
@@ -123,6 +160,7 @@ absl::Status Node::Release(const Uid& uid) {
   RETURN_IF_ERROR(parts_.intel_claims.Remove(uid));
   state_.Change([&](Snapshot& snapshot) {
     snapshot.claims.erase(uid);
+    snapshot.suspects.erase(uid);
     snapshot.unreadable.erase(uid);
   });
   return specs_.Sync(uid);

@@ -25,7 +25,8 @@ class Node {
     const cdi::ClaimSpecs& specs;
     const cdi::IntelSpecs& intel_specs;
     FetchClaim fetch;
-    Duration patience = 5s;  // How long anything waits for a GPU that does not answer.
+    Duration patience = 5s;        // How long anything waits for a GPU that does not answer.
+    Duration stale_after = 10min;  // How long a claim without an allocation may keep a new one from its GPU.
   };
 
   explicit Node(Parts parts);
@@ -44,6 +45,8 @@ class Node {
 
  private:
   void OnChange(const PciAddress& address, const std::optional<Device>& before, const std::optional<Device>& after);
+  absl::StatusOr<bool> Book(Claim& claim);
+  void ReleaseIfStale(const Claim& rival, const Caller& caller);
   absl::Status Deliver(const Claim& claim, Time deadline);
   absl::Status Release(const Uid& uid);
 

@@ -17,8 +17,10 @@ absl::Status SpecKeeper::Sync(const Uid& uid) {
       if (const Device* device = Find(snapshot.devices, grant.gpu)) devices.emplace(grant.gpu.address, *device);
     }
   });
-  if (claim) return claim->adopted ? SyncAdopted() : specs_.Write(*claim, devices);
-  RefreshAdopted();
+  if (claim && claim->adopted) return SyncAdopted();
+  if (following_) RefreshAdopted();
+  if (claim) return specs_.Write(*claim, devices);
+  if (has_adopted_) RETURN_IF_ERROR(intel_specs_.RemoveMetadataNames(uid));
   return specs_.Remove(uid);
 }
 
@@ -28,7 +30,8 @@ absl::Status SpecKeeper::SyncAdopted() {
   std::vector<Claim> adopted;
   const bool every_gpu = state_.Read([&](const Snapshot& snapshot) {
     for (const auto& [uid, claim] : snapshot.claims) {
-      if (claim.adopted) adopted.push_back(claim);
+      // Without its state file, any claim may be one that Intel's driver had prepared before a reboot.
+      if (claim.adopted || !snapshot.adopted_all) adopted.push_back(claim);
     }
     return !snapshot.adopted_all;
   });

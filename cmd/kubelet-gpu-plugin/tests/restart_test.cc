@@ -101,5 +101,19 @@ TEST_F(RestartTest, UnpreparesAClaimWhoseGpuIsGone) {
   EXPECT_EQ(FilesNamed(claim_.uid), Strings());
 }
 
+TEST_F(RestartTest, ReleasesAForgottenClaimOnlyWhenItIsGoneAndTheTimeHasPassed) {
+  const sim::ClaimId rival = Allocate("rival", {{kA770}});
+  Start({"--stale-claim-timeout=0"});
+  ExpectRefusal(rival, {"default/survivor"});
+
+  api_->DeleteClaim(claim_.ns, claim_.name);
+  Start();
+  ExpectRefusal(rival, {"default/survivor"});
+
+  Start({"--stale-claim-timeout=0"});
+  EXPECT_EQ(NodesOf(Prepare(rival)), kA770Nodes);
+  EXPECT_EQ(FilesNamed(claim_.uid), Strings());
+}
+
 }  // namespace
 }  // namespace intel_gpu

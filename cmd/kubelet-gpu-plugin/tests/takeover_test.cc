@@ -132,6 +132,17 @@ TEST_P(TakeoverFormatTest, HoldsTheGpuUntilUnprepare) {
   EXPECT_EQ(NodesOf(Prepare(rival)), kA770Nodes);
 }
 
+TEST_P(TakeoverFormatTest, GivesWayToANewAllocationAfterTheSetTime) {
+  IntelPrepares("old", {{kA770}});
+  Start({"--stale-claim-timeout=0"});
+  const sim::ClaimId rival = Allocate("rival", {{kA770}});
+  EXPECT_EQ(NodesOf(Prepare(rival)), kA770Nodes);
+  // The older form may be hiding a monitoring pod, whose container must still be able to restart.
+  EXPECT_EQ(Exists(cdi_ + "/intel.com-gpu.yaml"), GetParam() == Format::kBareMap);
+  Start();
+  EXPECT_EQ(NodesOf(Prepare(rival)), kA770Nodes);
+}
+
 TEST_P(TakeoverFormatTest, UnprepareKeepsTheOtherEntries) {
   const sim::ClaimId first = IntelPrepares("first", {{kA770}});
   const sim::ClaimId second = IntelPrepares("second", {{kIgpu}});
