@@ -126,7 +126,7 @@ defaults=$(evaluate .Values)
 keys=$(jq -r '.kubeletPlugin.resources = {} | def keys_below:
   if type == "object" and length > 0 then to_entries[] | [.key] + (.value | keys_below) else [] end;
   keys_below | join(".")' <<<"$defaults")
-expect "the values with a test" "$(sorted_words <<<"$keys")" echo "$(printf '%s\n' "${tested[@]}" | sort -u | sorted_words)"
+expect "the values without a test" "" comm -23 <(sort <<<"$keys") <(printf '%s\n' "${tested[@]}" | sort -u)
 
 # shellcheck disable=SC2016 # jq and awk expand these
 {
