@@ -36,7 +36,18 @@ cdi:
   # The host folder for specs that are written at run time.
   dynamicPath: /var/run/cdi
 
+# Rules for single GPUs, at most 64. The first that matches a GPU applies; without one, kubeletPlugin.consumableShares does.
+# A rule matches on pciId, pciAddress, model, driver, kind or nodeName, each a value or a list. For example:
+#   - {match: {kind: integrated}, consumableShares: 3}
+#   - {match: {pciId: "0x56a5", nodeName: [desk-1, desk-2]}, exclude: true}
+gpus: []
+
 kubeletPlugin:
+  # How many claims a GPU takes: disabled (one), unlimited, a number up to 10000, or memory (as many as fit in it).
+  # Needs the feature gate DRAConsumableCapacity. Shares guide the scheduler; nothing enforces them.
+  consumableShares: disabled
+  # The links in a container's /dev/dri/by-path: single (to its claim's GPUs), all (to the node's GPUs) or none.
+  bypath: single
   # The kubelet's --root-dir.
   kubeletRoot: /var/lib/kubelet
   # Runs the plugin privileged and with the host's /dev, so that it can ask each GPU for its memory at any time.

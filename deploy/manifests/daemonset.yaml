@@ -21,6 +21,8 @@ spec:
         app: intel-gpu-resource-driver
         app.kubernetes.io/name: intel-gpu-resource-driver
         app.kubernetes.io/version: 0.1.0
+      annotations:
+        gpu.intel.com/rules: '[]'
     spec:
       serviceAccountName: "intel-gpu-sa"
       automountServiceAccountToken: true
@@ -73,7 +75,13 @@ spec:
             - --health-monitoring=true
             - --ignore-health-warning=true
             - --manage-binding=true
+            - --consumable-shares=disabled
+            - --bypath=single
           env:
+            - name: GPU_RULES
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.annotations['gpu.intel.com/rules']
             - name: NODE_NAME
               valueFrom:
                 fieldRef:

@@ -21,3 +21,55 @@ metadata:
 spec:
   selectors:
     - cel: {expression: device.driver == "gpu.intel.com"}
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: gpu-discrete.intel.com
+  labels:
+    app.kubernetes.io/name: "intel-gpu-resource-driver"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selectors:
+    - cel: {expression: device.driver == "gpu.intel.com"}
+    - cel:
+        expression: device.attributes["gpu.intel.com"].?kind.orValue("") == "discrete"
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: gpu-exclusive.intel.com
+  labels:
+    app.kubernetes.io/name: "intel-gpu-resource-driver"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selectors:
+    - cel: {expression: device.driver == "gpu.intel.com"}
+    - cel:
+        expression: device.attributes["gpu.intel.com"].?shared.orValue(true) == false
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: gpu-integrated.intel.com
+  labels:
+    app.kubernetes.io/name: "intel-gpu-resource-driver"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selectors:
+    - cel: {expression: device.driver == "gpu.intel.com"}
+    - cel:
+        expression: device.attributes["gpu.intel.com"].?kind.orValue("") == "integrated"
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: gpu-shared.intel.com
+  labels:
+    app.kubernetes.io/name: "intel-gpu-resource-driver"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selectors:
+    - cel: {expression: device.driver == "gpu.intel.com"}
+    - cel:
+        expression: device.attributes["gpu.intel.com"].?shared.orValue(false) == true

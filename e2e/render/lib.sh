@@ -11,6 +11,7 @@ PARTS='
   def init: pod.initContainers[0];
   def flag($name): [plugin.args[] | select(startswith("--\($name)=")) | sub("^[^=]*="; "")] | last;
   def variable($name): .env[] | select(.name == $name).value;
+  def rules: daemonset.spec.template.metadata.annotations["gpu.intel.com/rules"] | fromjson;
   def host_paths: [pod.volumes[].hostPath.path];
   def mounts(container): (pod.volumes | map({(.name): .hostPath.path}) | add) as $host
     | [container.volumeMounts[] | "\($host[.name]):\(.mountPath)\(if .readOnly then ":ro" else "" end)"];

@@ -37,6 +37,8 @@
 - --health-monitoring={{ $plugin.healthMonitoring.enabled }}
 - --ignore-health-warning={{ $plugin.healthMonitoring.ignoreHealthWarning }}
 - --manage-binding={{ $plugin.manageBinding.enabled }}
+- --consumable-shares={{ $plugin.consumableShares | default "disabled" }}
+- --bypath={{ $plugin.bypath | default "single" }}
 {{- range $plugin.extraArgs }}
 - {{ quote . }}
 {{- end }}
@@ -47,6 +49,8 @@
 {{- $plugin := .Values.kubeletPlugin }}
 {{- $ours := dict "SYSFS_ROOT" (dict "value" "/sysfs") }}
 {{- $_ := set $ours "NODE_NAME" (dict "valueFrom" (dict "fieldRef" (dict "fieldPath" "spec.nodeName"))) }}
+{{- $rules := printf "metadata.annotations['%s']" (include "intel-gpu.rulesAnnotation" .) }}
+{{- $_ = set $ours "GPU_RULES" (dict "valueFrom" (dict "fieldRef" (dict "fieldPath" $rules))) }}
 {{- if $plugin.privileged }}{{ $_ = set $ours "DEVFS_ROOT" (dict "value" "/devfs") }}{{ end }}
 {{- range $plugin.extraEnv }}{{ $_ = unset $ours .name }}{{ end }}
 {{- $env := list }}

@@ -1,4 +1,4 @@
-{{/* Stops rendering for values of Intel's chart that this one cannot honour, and names them all at once. */}}
+{{/* Stops rendering for values that the schema passes and the chart cannot honour, and names them all at once. */}}
 {{- define "intel-gpu.refusals" }}
 {{- $reasons := list }}
 
@@ -26,6 +26,8 @@
   "openshift.version: OpenShift " .Values.openshift.version " lacks resource.k8s.io/v1. "
   "Upgrade to 4.21 or later, and give the version in quotes.") }}
 {{- end }}
+
+{{- with include "intel-gpu.ruleMistakes" . | trim }}{{ $reasons = append $reasons . }}{{ end }}
 
 {{- with $reasons }}{{ fail (print "\n" (join "\n" .)) }}{{ end }}
 {{- end }}

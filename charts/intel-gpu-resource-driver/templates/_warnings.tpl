@@ -2,7 +2,7 @@
 {{- define "intel-gpu.warnings" }}
 {{- $sections := list "kubeletPlugin" "cdi" "image" "serviceAccount" "openshift" "nodeFeatureRules" }}
 {{- $known := concat $sections (list "nameOverride" "fullnameOverride" "selectorLabelsOverride" "imagePullSecrets"
-  "enableDRAExtendedResources" "extendedResourceName" "nfd" "xpumdEnabled") }}
+  "enableDRAExtendedResources" "extendedResourceName" "gpus" "nfd" "xpumdEnabled") }}
 {{- /* These come from a parent chart, or configure a subchart of Intel's that is off. */}}
 {{- $harmless := list "global" "enabled" "xpumd" }}
 

@@ -16,9 +16,7 @@ spec:
   template:
     metadata:
       labels: {{- include "intel-gpu.podLabels" . | nindent 8 }}
-      {{- with $plugin.podAnnotations }}
-      annotations: {{- toYaml . | nindent 8 }}
-      {{- end }}
+      annotations: {{- include "intel-gpu.podAnnotations" . | nindent 8 }}
     spec:
       serviceAccountName: {{ include "intel-gpu.serviceAccount" . | quote }}
       automountServiceAccountToken: true

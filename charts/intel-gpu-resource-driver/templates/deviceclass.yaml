@@ -19,3 +19,21 @@ metadata:
 spec:
   selectors:
     - cel: {expression: device.driver == "gpu.intel.com"}
+{{- /* Intel's driver lacks these attributes and may still run on some nodes. Reading a missing one stops scheduling. */}}
+{{- range $choice, $test := dict
+  "integrated" `?kind.orValue("") == "integrated"`
+  "discrete" `?kind.orValue("") == "discrete"`
+  "shared" `?shared.orValue(false) == true`
+  "exclusive" `?shared.orValue(true) == false` }}
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: gpu-{{ $choice }}.intel.com
+  labels: {{- include "intel-gpu.labels" $ | nindent 4 }}
+spec:
+  selectors:
+    - cel: {expression: device.driver == "gpu.intel.com"}
+    - cel:
+        expression: device.attributes["gpu.intel.com"].{{ $test }}
+{{- end }}

@@ -7,6 +7,10 @@ render
 shows '[.[] | "\(.kind) \(.metadata.name)"] | sort[]' 'ClusterRole intel-gpu-resource-driver-role
 ClusterRoleBinding intel-gpu-resource-driver-rolebinding
 DaemonSet intel-gpu-resource-driver-kubelet-plugin
+DeviceClass gpu-discrete.intel.com
+DeviceClass gpu-exclusive.intel.com
+DeviceClass gpu-integrated.intel.com
+DeviceClass gpu-shared.intel.com
 DeviceClass gpu-vfio.intel.com
 DeviceClass gpu.intel.com
 ServiceAccount intel-gpu-sa

@@ -83,21 +83,28 @@ effect kubeletPlugin.extraArgs '["-v","4"]' 'plugin.args[-2:]' '["-v","4"]'
 effect kubeletPlugin.extraEnv '[{"name":"V","value":"4"},{"name":"SYSFS_ROOT","value":"/sys"}]' \
   '[plugin | variable("V"), variable("SYSFS_ROOT")]' '["4","/sys"]'
 
+# Sharing and links. rules.sh has more on the rules.
+effect kubeletPlugin.consumableShares '"memory"' 'flag("consumable-shares")' memory
+effect kubeletPlugin.consumableShares 10000 'flag("consumable-shares")' 10000
+effect kubeletPlugin.bypath '"all"' 'flag("bypath")' all
+effect gpus '[{"exclude":true}]' rules '[{"exclude":true}]'
+
 # The pod
 effect kubeletPlugin.resources '{"limits":{"memory":"64Mi"}}' '[(init, plugin).resources.limits.memory]' '["64Mi","64Mi"]'
 effect kubeletPlugin.priorityClassName '"high"' pod.priorityClassName high
 effect kubeletPlugin.priorityClassName '""' pod.priorityClassName null
-effect kubeletPlugin.podAnnotations '{"a":"b"}' daemonset.spec.template.metadata.annotations '{"a":"b"}'
+effect kubeletPlugin.podAnnotations '{"a":"b"}' daemonset.spec.template.metadata.annotations \
+  '{"a":"b","gpu.intel.com/rules":"[]"}'
 effect kubeletPlugin.nodeSelector '{"gpu":"true"}' pod.nodeSelector '{"gpu":"true"}'
 affinity='{"nodeAffinity":{"preferredDuringSchedulingIgnoredDuringExecution":[{"preference":{},"weight":1}]}}'
 effect kubeletPlugin.affinity "$affinity" pod.affinity "$affinity"
 effect kubeletPlugin.tolerations '[{"operator":"Exists"}]' pod.tolerations '[{"operator":"Exists"}]'
 
 # Extended resources
-names='[all("DeviceClass") | [.metadata.name, .spec.extendedResourceName]] | sort'
-effect enableDRAExtendedResources true "$names" '[["gpu-vfio.intel.com",null],["gpu.intel.com","intel.com/gpu"]]'
+names='[all("DeviceClass") | [.metadata.name, .spec.extendedResourceName // empty] | select(length > 1)]'
+effect enableDRAExtendedResources true "$names" '[["gpu.intel.com","intel.com/gpu"]]'
 effect extendedResourceName '"gpu.intel.com/i915"' "$names" \
-  '[["gpu-vfio.intel.com",null],["gpu.intel.com","gpu.intel.com/i915"]]' --set enableDRAExtendedResources=true
+  '[["gpu.intel.com","gpu.intel.com/i915"]]' --set enableDRAExtendedResources=true
 
 # Node Feature Discovery
 effect nodeFeatureRules.enabled true pod.nodeSelector '{"intel.feature.node.kubernetes.io/gpu":"true","zone":"a"}' \

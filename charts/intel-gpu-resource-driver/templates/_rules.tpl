@@ -1,0 +1,37 @@
+{{/* The rules per GPU. They are part of the pod template, so that a change rolls out one node at a time. */}}
+
+{{- define "intel-gpu.rulesAnnotation" -}}
+gpu.intel.com/rules
+{{- end }}
+
+{{- define "intel-gpu.rules" -}}
+{{ .Values.gpus | default list | toJson }}
+{{- end }}
+
+{{- define "intel-gpu.podAnnotations" -}}
+{{- $annotations := deepCopy (.Values.kubeletPlugin.podAnnotations | default dict) }}
+{{- set $annotations (include "intel-gpu.rulesAnnotation" .) (include "intel-gpu.rules" .) | toYaml }}
+{{- end }}
+
+{{/* One line for each mistake that the schema cannot find, or cannot explain. */}}
+{{- define "intel-gpu.ruleMistakes" }}
+{{- range $index, $rule := .Values.gpus }}
+{{- $ids := get ($rule.match | default dict) "pciId" }}
+{{- range ternary $ids (list $ids) (kindIs "slice" $ids) }}
+{{- /* Helm reads both 4680 and 0x1248 as 4680. A number of five digits can only have been the second kind. */}}
+{{- if and (not (kindIs "string" .)) (lt (int .) 10000) }}
+gpus: rule {{ add1 $index }}: match.pciId was read as the number {{ int . }}, which is ambiguous. Quote it, as in "0x4680".
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- $bytes := len (include "intel-gpu.rules" .) }}
+{{- if gt $bytes 65536 }}
+gpus: the rules take {{ $bytes }} bytes as JSON, and the limit is 65536.
+{{- end }}
+
+{{- $annotation := include "intel-gpu.rulesAnnotation" . }}
+{{- if hasKey (.Values.kubeletPlugin.podAnnotations | default dict) $annotation }}
+kubeletPlugin.podAnnotations: the chart sets {{ $annotation }} itself. Put the rules under gpus.
+{{- end }}
+{{- end }}
