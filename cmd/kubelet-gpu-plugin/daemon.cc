@@ -34,7 +34,7 @@ class Daemon {
       : config_(config),
         host_(host),
         version_(std::move(version)),
-        specs_(host.disk, config.cdi_root),
+        specs_(host.disk, {config.cdi_root, config.plugin_folder(), config.node_name, config.by_path}),
         intel_specs_(host.disk, config.cdi_root, config.intel_cdi_root),
         intel_claims_(host.disk, config.plugin_folder()),
         node_(
@@ -45,6 +45,7 @@ class Daemon {
              .intel_specs = intel_specs_,
              .fetch = [this](const ClaimRef& ref,
                              const Caller& caller) { return kube::FetchClaim(*api_, ref, config_.node_name, caller); },
+             .policy = config.policy,
              .stale_after = config.stale_claim_timeout}),
         plugin_(node_, {config.node_name, config.plugin_folder(), config.registry_folder()}) {}
 
@@ -84,8 +85,9 @@ class Daemon {
     ASSIGN_OR_RETURN(lock_, LockFile(lock_path_));
     RETURN_IF_ERROR(node_.Start());
     RETURN_IF_ERROR(plugin_.Start());
-    publisher_.emplace(
-        *api_, config_.node_name, [this] { return node_.state().devices(); }, devices_changed_);
+    publisher_.emplace(*api_, config_.node_name,
+                       kube::Publisher::Source{[this] { return node_.state().devices(); }, devices_changed_,
+                                               [this](const Gates& gates) { node_.SetGates(gates); }});
     serving_ = true;
     WatchFolders();
     return absl::OkStatus();

@@ -29,7 +29,7 @@ absl::Status Print(const std::string& text) {
 }
 
 absl::Status List(const config::Config& config, const Host& host) {
-  ASSIGN_OR_RETURN(const report::Survey survey, report::TakeSurvey(host.kernel, host.store));
+  ASSIGN_OR_RETURN(const report::Survey survey, report::TakeSurvey(host.kernel, host.store, config.policy));
   return Print(config.json_output ? report::ListAsJson(survey) : report::ListAsTable(survey));
 }
 

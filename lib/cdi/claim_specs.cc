@@ -2,7 +2,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "lib/cdi/by_path.h"
 #include "lib/cdi/edits.h"
+#include "lib/cdi/metadata.h"
 
 namespace intel_gpu::cdi {
 namespace {
@@ -27,33 +29,57 @@ std::vector<PreparedGrant> NamesOf(const Claim& claim) {
 }
 
 std::string ClaimSpecs::PathOf(const Uid& uid) const {
-  return absl::StrCat(folder_, "/", kFilePrefix, uid.text(), ".json");
+  return absl::StrCat(options_.folder, "/", kFilePrefix, uid.text(), ".json");
 }
 
 absl::Status ClaimSpecs::CheckWritable() const {
-  const std::string path = absl::StrCat(folder_, "/", kFilePrefix, "check", Disk::kUnfinished);
-  RETURN_IF_ERROR(disk_.MakeFolders(folder_));
+  const std::string path = absl::StrCat(options_.folder, "/", kFilePrefix, "check", Disk::kUnfinished);
+  RETURN_IF_ERROR(disk_.MakeFolders(options_.folder));
   RETURN_IF_ERROR(disk_.Write(path, "", Durability::kProcessCrash));
   return disk_.Remove(path);
 }
 
 absl::Status ClaimSpecs::Write(const Claim& claim, const Devices& devices) const {
+  const std::string mounts = MountsOf(claim.ref.uid);
+  const std::string links = has_node_links() ? NodeLinks() : mounts + "/by-path";
+  if (options_.by_path == ByPath::kSingle) RETURN_IF_ERROR(WriteByPath(disk_, links, devices));
+  if (has_node_links()) RETURN_IF_ERROR(disk_.MakeFolders(links));
+
   Spec spec{.kind = kKind};
+  std::set<std::string> requests;
   for (const Grant& grant : claim.grants) {
-    spec.devices[DeviceName(claim, grant)] = EditsOf(grant.gpu, devices, grant.admin ? Nodes::kDrmAndMei : Nodes::kDrm);
+    const std::string request = grant.MainRequest();
+    const std::string metadata = absl::StrCat(mounts, "/", request, ".json");
+    if (requests.insert(request).second)
+      RETURN_IF_ERROR(WriteMetadata(disk_, metadata, claim, request, devices, options_.pool));
+    Edits edits = EditsOf(grant.gpu, devices, grant.admin ? Nodes::kDrmAndMei : Nodes::kDrm);
+    edits.mounts[MetadataPathInContainer(claim, request)] = metadata;
+    if (options_.by_path != ByPath::kNone) edits.mounts[kByPathInContainer] = links;
+    spec.devices[DeviceName(claim, grant)] = std::move(edits);
   }
   return disk_.Replace(PathOf(claim.ref.uid), Render(spec));
 }
 
-absl::Status ClaimSpecs::Remove(const Uid& uid) const { return disk_.Remove(PathOf(uid)); }
+absl::Status ClaimSpecs::WriteNodeLinks(const Devices& devices) const {
+  return WriteByPath(disk_, NodeLinks(), devices);
+}
+
+absl::Status ClaimSpecs::Remove(const Uid& uid) const {
+  RETURN_IF_ERROR(disk_.Remove(PathOf(uid)));
+  return disk_.Remove(MountsOf(uid));
+}
 
 absl::Status ClaimSpecs::Sweep(const std::function<bool(const Uid&)>& known) const {
-  return disk_.RemoveIf(folder_, [&](absl::string_view name) {
-    if (!absl::ConsumePrefix(&name, kFilePrefix)) return false;
-    if (!absl::ConsumeSuffix(&name, ".json")) return absl::EndsWith(name, Disk::kUnfinished);
+  const auto orphaned = [&](absl::string_view name) {
     const absl::StatusOr<Uid> uid = Uid::Parse(name);
     return uid.ok() && !known(*uid);
+  };
+  absl::Status status = disk_.RemoveIf(options_.folder, [&](absl::string_view name) {
+    if (!absl::ConsumePrefix(&name, kFilePrefix)) return false;
+    return absl::ConsumeSuffix(&name, ".json") ? orphaned(name) : absl::EndsWith(name, Disk::kUnfinished);
   });
+  status.Update(disk_.RemoveIf(options_.plugin_folder + "/mounts", orphaned));
+  return status;
 }
 
 }  // namespace intel_gpu::cdi

@@ -1,4 +1,5 @@
-// One spec file for each claim. It is derived from the claim and the GPUs as they are now, and can always be rebuilt.
+// One spec file for each claim, and the files that it mounts. All are derived from the claim and the GPUs as they are
+// now, and can always be rebuilt.
 #pragma once
 
 #include <functional>
@@ -15,22 +16,35 @@ std::vector<PreparedGrant> NamesOf(const Claim& claim);
 // Thread-safe, given one caller at a time for each claim.
 class ClaimSpecs {
  public:
-  ClaimSpecs(Disk& disk, std::string folder) : disk_(disk), folder_(std::move(folder)) {}
+  struct Options {
+    std::string folder;
+    std::string plugin_folder;  // By its path on the host.
+    std::string pool;
+    ByPath by_path = ByPath::kSingle;
+  };
+
+  ClaimSpecs(Disk& disk, Options options) : disk_(disk), options_(std::move(options)) {}
 
   // Makes the folder, and shows that a file can be written there.
   absl::Status CheckWritable() const;
 
-  bool Has(const Uid& uid) const { return Exists(PathOf(uid)); }
+  bool Has(const Uid& uid) const { return Exists(PathOf(uid)) && Exists(MountsOf(uid)); }
+  // `devices` has the claim's GPUs and no others.
   absl::Status Write(const Claim& claim, const Devices& devices) const;
   absl::Status Remove(const Uid& uid) const;
   // Removes our files for all claims but the `known` ones. Other files stay.
   absl::Status Sweep(const std::function<bool(const Uid&)>& known) const;
+  // Keeps the node-wide folder of ByPath::kAll. One caller at a time.
+  absl::Status WriteNodeLinks(const Devices& devices) const;
+  bool has_node_links() const { return options_.by_path == ByPath::kAll; }
 
  private:
   std::string PathOf(const Uid& uid) const;
+  std::string MountsOf(const Uid& uid) const { return absl::StrCat(options_.plugin_folder, "/mounts/", uid.text()); }
+  std::string NodeLinks() const { return options_.plugin_folder + "/by-path"; }
 
   Disk& disk_;
-  const std::string folder_;
+  const Options options_;
 };
 
 }  // namespace intel_gpu::cdi

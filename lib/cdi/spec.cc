@@ -19,6 +19,10 @@ Json Render(const Edits& edits) {
                                    {"minor", node.minor},
                                    {"fileMode", kNodeMode}});
   }
+  for (const auto& [inside, outside] : edits.mounts) {
+    json["mounts"].push_back(
+        {{"hostPath", outside}, {"containerPath", inside}, {"options", {"bind", "ro", "nosuid", "nodev", "noexec"}}});
+  }
   for (const auto& [name, value] : edits.env) json["env"].push_back(absl::StrCat(name, "=", value));
   return json;
 }

@@ -13,6 +13,7 @@ namespace intel_gpu::cdi {
 struct Edits {
   std::vector<DeviceNode> nodes;
   std::map<std::string, std::string> env;
+  std::map<std::string, std::string> mounts;  // Read-only. From the path in the container to that on the host.
 };
 
 struct Spec {

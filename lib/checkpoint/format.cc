@@ -21,28 +21,46 @@ absl::StatusOr<Json> Open(absl::string_view text) {
 }
 
 Json EncodeGrant(const Grant& grant) {
-  return {{"request", grant.request}, {"device", grant.gpu.ToString()}, {"admin", grant.admin}};
+  Json json = {{"request", grant.request}, {"device", grant.gpu.ToString()}, {"admin", grant.admin}};
+  if (!grant.share) return json;
+  json["share"]["id"] = grant.share->id;
+  for (const auto& [name, amount] : kAmounts) json["share"][name] = grant.share->amounts.*amount;
+  return json;
 }
 
 absl::StatusOr<Grant> DecodeGrant(const Json& json) {
   const std::optional<GpuName> gpu = GpuName::Parse(TextAt(json, {"device"}));
   const std::string request = TextAt(json, {"request"});
   if (!gpu || !IsRequestName(request)) return Invalid("a grant lacks a valid device or request");
-  return Grant{.request = request, .gpu = *gpu, .admin = TrueAt(json, {"admin"})};
+  Grant grant{.request = request, .gpu = *gpu, .admin = TrueAt(json, {"admin"})};
+  if (At(json, {"share"}).is_null()) return grant;
+  grant.share = {TextAt(json, {"share", "id"})};
+  for (const auto& [name, amount] : kAmounts) grant.share->amounts.*amount = CountAt(json, {"share", name}).value_or(0);
+  return grant;
+}
+
+Json EncodeRef(const ClaimRef& ref) { return {{"uid", ref.uid.text()}, {"namespace", ref.ns}, {"name", ref.name}}; }
+
+absl::StatusOr<ClaimRef> DecodeRef(const Json& json) {
+  ASSIGN_OR_RETURN(Uid uid, Uid::Parse(TextAt(json, {"uid"})));
+  return ClaimRef{std::move(uid), TextAt(json, {"namespace"}), TextAt(json, {"name"})};
 }
 
 }  // namespace
 
 std::string Encode(const Claim& claim) {
-  Json json = {{"uid", claim.ref.uid.text()}, {"namespace", claim.ref.ns}, {"name", claim.ref.name}};
+  Json json = EncodeRef(claim.ref);
+  if (!claim.pod_claim_name.empty()) json["podClaimName"] = claim.pod_claim_name;
   for (const Grant& grant : claim.grants) json["grants"].push_back(EncodeGrant(grant));
   return Seal(std::move(json));
 }
 
 absl::StatusOr<Claim> DecodeClaim(absl::string_view text) {
   ASSIGN_OR_RETURN(const Json json, Open(text));
-  ASSIGN_OR_RETURN(Uid uid, Uid::Parse(TextAt(json, {"uid"})));
-  Claim claim{.ref = {std::move(uid), TextAt(json, {"namespace"}), TextAt(json, {"name"})}};
+  ASSIGN_OR_RETURN(ClaimRef ref, DecodeRef(json));
+  Claim claim{.ref = std::move(ref), .pod_claim_name = TextAt(json, {"podClaimName"})};
+  if (!claim.pod_claim_name.empty() && !IsDnsLabel(claim.pod_claim_name))
+    return Invalid("its podClaimName is malformed");
   if (!IsDnsLabel(claim.ref.ns) || !IsDnsSubdomain(claim.ref.name)) return Invalid("it lacks a valid name");
   for (const Json& entry : ListAt(json, {"grants"})) {
     ASSIGN_OR_RETURN(Grant grant, DecodeGrant(entry));
@@ -65,6 +83,26 @@ absl::StatusOr<Note> DecodeNote(absl::string_view text) {
   const Note note{.id = *id, .memory = CountAt(json, {"memoryBytes"})};
   if (note.memory > kMaxMemory) return Invalid("its memoryBytes is past the limit of ", kMaxMemory);
   return note;
+}
+
+std::string Encode(const Arrangement& arrangement) {
+  Json json = {{"consumableShares", arrangement.way.sharing.ToString()}};
+  for (const Holder& holder : arrangement.awaited) {
+    json["awaited"].emplace_back(EncodeRef(holder.ref))["shares"] = holder.shares;
+  }
+  return Seal(std::move(json));
+}
+
+absl::StatusOr<Arrangement> DecodeArrangement(absl::string_view text) {
+  ASSIGN_OR_RETURN(const Json json, Open(text));
+  Arrangement arrangement;
+  ASSIGN_OR_RETURN(arrangement.way.sharing,
+                   Within("consumableShares", Sharing::Parse(TextAt(json, {"consumableShares"}))));
+  for (const Json& entry : ListAt(json, {"awaited"})) {
+    ASSIGN_OR_RETURN(ClaimRef ref, DecodeRef(entry));
+    arrangement.awaited.push_back({std::move(ref), TrueAt(entry, {"shares"})});
+  }
+  return arrangement;
 }
 
 }  // namespace intel_gpu::checkpoint

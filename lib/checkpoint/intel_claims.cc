@@ -19,6 +19,7 @@ absl::StatusOr<Grant> DecodeGrant(const Json& entry) {
   const std::optional<GpuName> gpu = GpuName::Parse(TextAt(device, {"DeviceName"}));
   if (!gpu) return Invalid("it has the unknown device ", Quoted(TextAt(device, {"DeviceName"})));
   Grant grant{.request = "gpu", .gpu = *gpu, .admin = TrueAt(entry, {"AdminAccess"})};
+  if (const std::string id = TextAt(device, {"ShareID"}); !id.empty()) grant.share = Share{id};
   for (const Json& request : ListAt(device, {"Requests"})) {
     if (IsRequestName(TextAt(request, {}))) grant.request = TextAt(request, {});
   }

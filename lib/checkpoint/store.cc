@@ -33,6 +33,14 @@ absl::StatusOr<Records> ReadClaims(const std::string& folder) {
   return records;
 }
 
+template <typename Value>
+Value ReadOrIgnore(const std::string& path, absl::StatusOr<Value> (*decode)(absl::string_view)) {
+  const absl::StatusOr<std::string> text = ReadFile(path, kMaxRecord);
+  const absl::StatusOr<Value> value = text.ok() ? Within(path, decode(*text)) : text.status();
+  if (!value.ok() && !absl::IsNotFound(value.status())) log::Warning("ignoring a file: ", value.status().message());
+  return value.value_or(Value());
+}
+
 }  // namespace
 
 std::string Store::PathOf(const Uid& uid) const { return absl::StrCat(Folder("claims"), "/", uid.text(), ".json"); }
@@ -48,11 +56,8 @@ absl::Status Store::Save(const Claim& claim) const { return disk_.Replace(PathOf
 absl::Status Store::Remove(const Uid& uid) const { return disk_.Remove(PathOf(uid)); }
 
 Note Store::LoadNote(const GpuName& gpu) const {
-  const std::string path = PathOf(gpu.address);
-  const absl::StatusOr<std::string> text = ReadFile(path, kMaxRecord);
-  const absl::StatusOr<Note> note = text.ok() ? Within(path, DecodeNote(*text)) : text.status();
-  if (!note.ok() && !absl::IsNotFound(note.status())) log::Warning("ignoring a note: ", note.status().message());
-  return note.ok() && note->id == gpu.id ? *note : Note{.id = gpu.id};
+  const Note note = ReadOrIgnore(PathOf(gpu.address), DecodeNote);
+  return note.id == gpu.id ? note : Note{.id = gpu.id};
 }
 
 absl::Status Store::Save(const PciAddress& address, const Note& note) const {
@@ -61,11 +66,39 @@ absl::Status Store::Save(const PciAddress& address, const Note& note) const {
 
 absl::Status Store::Remove(const PciAddress& address) const { return disk_.Remove(PathOf(address)); }
 
+Arrangement Store::LoadArrangement(const PciAddress& address) const {
+  return ReadOrIgnore(absl::StrCat(sharing_, "/", address.ToString(), ".json"), DecodeArrangement);
+}
+
+absl::Status Store::Save(const PciAddress& address, const Arrangement& arrangement) const {
+  return disk_.Replace(absl::StrCat(sharing_, "/", address.ToString(), ".json"), Encode(arrangement),
+                       Durability::kPowerLoss);
+}
+
+Claims Store::LoadEarlierClaims() const {
+  Claims claims;
+  for (const std::string& boot : ListFolder(state_).value_or(std::vector<std::string>())) {
+    if (boot != boot_id_)
+      claims.merge(ReadClaims(absl::StrCat(state_, "/", boot, "/claims")).value_or(Records()).claims);
+  }
+  for (const std::string& file : ListFolder(sharing_).value_or(std::vector<std::string>())) {
+    const std::optional<PciAddress> address = PciAddress::Parse(absl::StripSuffix(file, ".json"));
+    if (!address) continue;
+    for (const Holder& holder : LoadArrangement(*address).awaited) {
+      if (holder.ref.name.empty()) continue;  // An adopted claim has a store of its own.
+      Claim& claim = claims.emplace(holder.ref.uid, Claim{holder.ref}).first->second;
+      if (claim.Uses(*address)) continue;
+      claim.grants.push_back({.gpu = {*address}, .share = holder.shares ? std::optional(Share()) : std::nullopt});
+    }
+  }
+  return claims;
+}
+
 absl::Status Store::Sweep() const {
   absl::Status status = disk_.RemoveIf(state_, [&](const std::string& name) { return name != boot_id_; });
-  for (const char* kind : {"claims", "devices"}) {
+  for (const std::string& folder : {Folder("claims"), Folder("devices"), sharing_}) {
     status.Update(
-        disk_.RemoveIf(Folder(kind), [](const std::string& name) { return absl::EndsWith(name, Disk::kUnfinished); }));
+        disk_.RemoveIf(folder, [](const std::string& name) { return absl::EndsWith(name, Disk::kUnfinished); }));
   }
   return status;
 }

@@ -1,9 +1,10 @@
-// The state that lasts one boot, as one small file for each claim and each GPU:
+// What the plugin stores, as one small file for each claim and each GPU:
 //
 //   <plugin folder>/state/<boot id>/claims/<uid>.json
 //   <plugin folder>/state/<boot id>/devices/<pci address>.json
+//   <plugin folder>/sharing/<pci address>.json
 //
-// A reboot ends all containers and the kubelet then prepares again, so nothing here needs fsync.
+// A reboot ends all containers and the kubelet then prepares again, so only the last needs fsync.
 #pragma once
 
 #include <map>
@@ -24,7 +25,10 @@ struct Records {
 class Store {
  public:
   Store(Disk& disk, const std::string& plugin_folder, std::string boot_id)
-      : disk_(disk), state_(plugin_folder + "/state"), boot_id_(std::move(boot_id)) {}
+      : disk_(disk),
+        state_(plugin_folder + "/state"),
+        sharing_(plugin_folder + "/sharing"),
+        boot_id_(std::move(boot_id)) {}
 
   absl::StatusOr<Records> LoadClaims() const;
   bool Has(const Uid& uid) const { return Exists(PathOf(uid)); }
@@ -36,6 +40,12 @@ class Store {
   absl::Status Save(const PciAddress& address, const Note& note) const;
   absl::Status Remove(const PciAddress& address) const;
 
+  // The default if there is none, or if it is unreadable, which is logged.
+  Arrangement LoadArrangement(const PciAddress& address) const;
+  absl::Status Save(const PciAddress& address, const Arrangement& arrangement) const;
+
+  // The claims that other boots have left, and those that an arrangement awaits, as far as they can be read.
+  Claims LoadEarlierClaims() const;
   // Removes what other boots and unfinished writes have left.
   absl::Status Sweep() const;
 
@@ -46,6 +56,7 @@ class Store {
 
   Disk& disk_;
   const std::string state_;
+  const std::string sharing_;
   const std::string boot_id_;
 };
 

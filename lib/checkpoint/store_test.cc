@@ -13,8 +13,9 @@ const Uid kUid = *Uid::Parse("u1");
 
 Claim Plex() {
   return {.ref = {kUid, "media", "plex-gpu"},
-          .grants = {{.request = "gpu/big", .gpu = kCard},
-                     {.request = "watch", .gpu = *GpuName::Parse("0000-00-02-0-0x46a6"), .admin = true}}};
+          .grants = {{.request = "gpu/big", .gpu = kCard, .share = Share{"s1", {kMiB, 250, 1}}},
+                     {.request = "watch", .gpu = *GpuName::Parse("0000-00-02-0-0x46a6"), .admin = true}},
+          .pod_claim_name = "gpu"};
 }
 
 class StoreTest : public testing::Test {
@@ -31,6 +32,8 @@ TEST_F(StoreTest, OpensVersion1) {
   Put(note_, Slurp("lib/checkpoint/testdata/v1/note.json"));
   EXPECT_EQ(store_.LoadClaims()->claims.at(kUid), Plex());
   EXPECT_EQ(store_.LoadNote(kCard).memory, 12216 * kMiB);
+  Put(folder_ / "sharing/0000:03:00.0.json", Slurp("lib/checkpoint/testdata/v1/sharing.json"));
+  EXPECT_EQ(store_.LoadArrangement(kCard.address), (Arrangement{{{Sharing::Mode::kCount, 3}}, {{Plex().ref, true}}}));
 }
 
 TEST_F(StoreTest, KeepsAClaimUntilItIsRemoved) {

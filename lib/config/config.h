@@ -6,7 +6,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
-#include "lib/model/names.h"
+#include "lib/model/policy.h"
 
 namespace intel_gpu::config {
 
@@ -25,6 +25,11 @@ struct Config {
   std::string kubelet_root;
   int healthcheck_port = 0;  // -1 turns the service off.
   Duration stale_claim_timeout{};
+
+  Policy policy;
+  std::string rules;  // These two are read into the policy.
+  std::string rules_file;
+  ByPath by_path = ByPath::kSingle;
 
   std::string kubeconfig;
   double kube_api_qps = 0;  // 0 is no limit.

@@ -5,6 +5,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
+#include "lib/base/files.h"
+#include "lib/config/rules.h"
 
 namespace intel_gpu::config {
 namespace {
@@ -86,6 +88,18 @@ Setter Bool(bool Config::*member) {
   };
 }
 
+absl::Status SetSharing(const std::string& value, Config& config) {
+  ASSIGN_OR_RETURN(config.policy.sharing, Sharing::Parse(value));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Rule>> ReadRules(const Config& config) {
+  if (config.rules_file.empty()) return Within("GPU_RULES (--gpu-rules)", ParseRules(config.rules));
+  if (!config.rules.empty()) return Invalid("give GPU_RULES (--gpu-rules) or --gpu-rules-file, not both");
+  ASSIGN_OR_RETURN(const std::string text, Within("--gpu-rules-file", ReadFile(config.rules_file, kMaxRulesBytes)));
+  return Within(config.rules_file, ParseRules(text));
+}
+
 Flag WithoutEffect(std::string name, std::string letter, std::string variable, std::string type) {
   Flag flag{std::move(name), std::move(letter), std::move(variable), std::move(type), "", "Accepted; has no effect"};
   flag.set = flag.is_bool() ? Bool(nullptr) : [](const std::string&, Config&) { return absl::OkStatus(); };
@@ -109,6 +123,12 @@ std::vector<Flag> Flags() {
        Port(&Config::healthcheck_port)},
       {"stale-claim-timeout", "", "STALE_CLAIM_TIMEOUT", "TIME", "10m",
        "How long a claim that is no longer allocated may block its GPU", Length(&Config::stale_claim_timeout)},
+      {"consumable-shares", "", "CONSUMABLE_SHARES", "MODE", "disabled",
+       "How GPUs are shared: disabled, unlimited, memory or a number", SetSharing},
+      {"gpu-rules", "", "GPU_RULES", "YAML", "", "Rules for each GPU", Text(&Config::rules)},
+      {"gpu-rules-file", "", "GPU_RULES_FILE", "PATH", "", "A file with those rules", Path(&Config::rules_file)},
+      {"bypath", "", "BYPATH", "single|all|none", "single", "Whose links containers get in /dev/dri/by-path",
+       OneOf(&Config::by_path, {{"single", ByPath::kSingle}, {"all", ByPath::kAll}, {"none", ByPath::kNone}})},
       {"kubeconfig", "", "KUBECONFIG", "FILES", "", "Credentials outside a pod", Text(&Config::kubeconfig)},
       {"kube-api-qps", "", "KUBE_API_QPS", "NUMBER", "", "API requests a second; no limit unless given",
        Ranged(&Config::kube_api_qps, 0.0, 1e5)},
@@ -125,7 +145,6 @@ std::vector<Flag> Flags() {
       WithoutEffect("ignore-health-warning", "w", "IGNORE_HEALTH_WARNING", "BOOL"),
       WithoutEffect("xpumd-socket", "x", "XPUMD_SOCKET", "PATH"),
       WithoutEffect("manage-binding", "b", "MANAGE_BINDING", "BOOL"),
-      WithoutEffect("consumable-shares", "", "CONSUMABLE_SHARES", "TEXT"),
       WithoutEffect("vmodule", "", "VMODULE", "TEXT"),
       WithoutEffect("log-flush-frequency", "", "LOG_FLUSH_FREQUENCY", "TEXT"),
       WithoutEffect("feature-gates", "", "FEATURE_GATES", "TEXT"),
@@ -138,6 +157,8 @@ absl::Status Complete(Config& config) {
   } else if (!IsDnsSubdomain(config.node_name)) {
     return Invalid("NODE_NAME (--node-name) is ", Quoted(config.node_name), ", which is no name of a Kubernetes node");
   }
+  config.policy.node_name = config.node_name;
+  ASSIGN_OR_RETURN(config.policy.rules, ReadRules(config));
   // One half of the limit brings the other, with Intel's default.
   if (config.kube_api_qps > 0 && config.kube_api_burst == 0) config.kube_api_burst = 10;
   if (config.kube_api_burst > 0 && config.kube_api_qps == 0) config.kube_api_qps = 5;

@@ -53,4 +53,9 @@ class Api {
 // How long the server asked to be left alone when it gave this error; zero if it did not.
 Duration RetryAfter(const absl::Status& error);
 
+// What a 404 for a whole collection means.
+inline absl::Status NoResourceApi() {
+  return Refused("this cluster does not serve resource.k8s.io/v1, which needs Kubernetes 1.34 or later");
+}
+
 }  // namespace intel_gpu::kube

@@ -1,10 +1,14 @@
 #include "lib/kube/claims.h"
 
+#include "absl/strings/str_join.h"
+#include "lib/model/quantity.h"
+
 namespace intel_gpu::kube {
 namespace {
 
 constexpr char kVfioClass[] = "gpu-vfio.intel.com";
 constexpr size_t kMaxResults = 256;  // The API server allows 32.
+constexpr size_t kMaxNames = 8;
 
 std::string ClassOf(const Json& claim, const Grant& grant) {
   for (const Json& request : ListAt(claim, {"spec", "devices", "requests"})) {
@@ -16,6 +20,45 @@ std::string ClassOf(const Json& claim, const Grant& grant) {
     }
   }
   return "";
+}
+
+absl::StatusOr<Share> ParseShare(const Json& result) {
+  Share share{TextAt(result, {"shareID"})};
+  if (!Uid::Parse(share.id).ok()) return Invalid("its shareID is malformed");
+  for (const auto& [name, amount] : kAmounts) {
+    const Json& value = At(result, {"consumedCapacity", name});
+    if (value.is_null()) continue;
+    const std::string text = value.is_string() ? TextAt(value, {}) : Dump(value);
+    const std::optional<uint64_t> parsed = ParseQuantity(text);
+    if (!parsed) return Invalid("its consumed ", name, " is ", Quoted(text), ", which is no quantity");
+    share.amounts.*amount = *parsed;
+  }
+  return share;
+}
+
+bool Applies(const Json& config, const Grant& grant) {
+  const Json::array_t& requests = ListAt(config, {"requests"});
+  return TextAt(config, {"opaque", "driver"}) == kDriverName &&
+         (requests.empty() || std::ranges::any_of(requests, [&](const Json& request) {
+            return request == grant.request || request == grant.MainRequest();
+          }));
+}
+
+// Nothing checks these before the pod starts, and a setting that is silently ignored is worse than an error.
+absl::Status CheckParameters(const Json& claim, const Grant& grant) {
+  for (const Json& config : ListAt(claim, {"status", "allocation", "devices", "config"})) {
+    const Json& parameters = At(config, {"opaque", "parameters"});
+    if (!Applies(config, grant) || parameters.empty()) continue;
+    std::vector<std::string> names;
+    for (const auto& item : parameters.items()) {
+      if (item.key() != "apiVersion" && item.key() != "kind") names.push_back(Quoted(item.key()));
+    }
+    if (parameters.contains("kind") || names.empty()) names.push_back("kind " + Quoted(TextAt(parameters, {"kind"})));
+    names.resize(std::min(names.size(), kMaxNames));
+    return Invalid("unknown opaque parameters for ", kDriverName, ": ", absl::StrJoin(names, ", "),
+                   ". Remove them from the ", TextAt(config, {"source"}) == "FromClass" ? "DeviceClass" : "claim");
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Grant> ParseGrant(const Json& claim, const Json& result, const std::string& node_name) {
@@ -32,6 +75,10 @@ absl::StatusOr<Grant> ParseGrant(const Json& claim, const Json& result, const st
   if (ClassOf(claim, grant) == kVfioClass) {
     return Refused(subject, " cannot go to VFIO: this driver does not serve the class ", kVfioClass, ". Use the class ",
                    kDriverName);
+  }
+  RETURN_IF_ERROR(Within(subject, CheckParameters(claim, grant)));
+  if (!At(result, {"shareID"}).is_null()) {
+    ASSIGN_OR_RETURN(grant.share, Within(subject, ParseShare(result)));
   }
   return grant;
 }
@@ -55,6 +102,11 @@ absl::StatusOr<Claim> ParseClaim(const Json& json, const ClaimRef& ref, const st
         absl::StrCat("its allocation is malformed: it must have 1 to ", kMaxResults, " results"));
   }
   Claim claim{.ref = ref};
+  claim.pod_claim_name = TextAt(json, {"metadata", "annotations", "resource.kubernetes.io/pod-claim-name"});
+  // Anyone who may create a claim can write it, and it becomes part of a path.
+  if (!claim.pod_claim_name.empty() && !IsDnsLabel(claim.pod_claim_name)) {
+    return Invalid("its annotation resource.kubernetes.io/pod-claim-name is malformed: ", Quoted(claim.pod_claim_name));
+  }
   for (const Json& result : results) {
     if (TextAt(result, {"driver"}) != kDriverName) continue;
     ASSIGN_OR_RETURN(Grant grant, ParseGrant(json, result, node_name));

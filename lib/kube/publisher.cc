@@ -1,5 +1,7 @@
 #include "lib/kube/publisher.h"
 
+#include "lib/kube/gates.h"
+
 namespace intel_gpu::kube {
 namespace {
 
@@ -9,17 +11,14 @@ constexpr std::chrono::seconds kWorkingWatch = 90s;
 
 }  // namespace
 
-Publisher::Publisher(Api& api, std::string node_name, std::function<Devices()> devices, const Flag& changed)
-    : api_(api),
-      node_name_(std::move(node_name)),
-      devices_(std::move(devices)),
-      changed_(changed),
-      sync_(api, node_name_),
-      thread_([this] { Run(); }) {}
+Publisher::Publisher(Api& api, std::string node_name, Source source)
+    : api_(api), node_name_(std::move(node_name)), source_(std::move(source)), sync_(api, node_name_), thread_([this] {
+        Run();
+      }) {}
 
 Publisher::~Publisher() {
   stop_.Raise();
-  changed_.Raise();
+  source_.changed.Raise();
   thread_.join();
 }
 
@@ -30,6 +29,7 @@ void Publisher::Run() {
   while (!stop_.Wait(*rounds.Book(std::max(Now(), earliest)))) {
     const absl::Status status = PublishAndWatch();
     if (status.ok()) continue;
+    gates_ = {};
     // A conflict or an expired watch only means "list again", unless it keeps happening.
     if (++failures_ <= kQuietFailures && (absl::IsAborted(status) || absl::IsOutOfRange(status))) continue;
     trouble_.Report(Within("cannot keep the ResourceSlices up to date, and will try again", status));
@@ -37,9 +37,25 @@ void Publisher::Run() {
   }
 }
 
+absl::StatusOr<std::vector<Offer>> Publisher::Offers(bool again) {
+  source_.changed.Take();
+  Devices devices = source_.devices();
+  const bool wants_shares = std::ranges::any_of(devices, [](const auto& entry) {
+    return !entry.second.verdict.excluded && entry.second.verdict.way.sharing.shared();
+  });
+  if (wants_shares && (!gates_.shares || (again && !*gates_.shares))) {
+    ASSIGN_OR_RETURN(gates_, ProbeGates(api_, node_name_));
+    gate_trouble_.Report(*gates_.shares ? absl::OkStatus()
+                                        : Refused("GPUs stay exclusive: turn on the feature gate DRAConsumableCapacity "
+                                                  "in the API server, the scheduler and the kubelet to share them"));
+    source_.set_gates(gates_);
+    devices = source_.devices();
+  }
+  return OffersOf(devices);
+}
+
 absl::Status Publisher::PublishAndWatch() {
-  changed_.Take();
-  const std::vector<Offer> offers = OffersOf(devices_());
+  ASSIGN_OR_RETURN(const std::vector<Offer> offers, Offers(false));
   ASSIGN_OR_RETURN(std::string version, sync_.Run(offers));
   published_ = true;
 
@@ -57,7 +73,9 @@ absl::Status Publisher::PublishAndWatch() {
       return absl::UnavailableError("the API server ended the watch at once");
     }
     if (!interrupted) RETURN_IF_ERROR(status);
-    if (disturbed || (changed_.Take() && OffersOf(devices_()) != offers)) break;
+    if (disturbed || stop_.raised()) break;
+    ASSIGN_OR_RETURN(const std::vector<Offer> now, Offers(!interrupted));
+    if (now != offers) break;
   }
   return absl::OkStatus();
 }
@@ -67,7 +85,7 @@ absl::Status Publisher::WatchOnce(std::string& version, bool& disturbed) {
   const std::string path =
       absl::StrCat(kResourceApi, "/resourceslices?", SliceSelector(node_name_), "&watch=true&allowWatchBookmarks=true",
                    "&resourceVersion=", http::Escape(version), "&timeoutSeconds=", length / 1s);
-  return api_.Watch(path, {Now() + length + 10s, &changed_}, [&](const std::string& type, const Json& slice) {
+  return api_.Watch(path, {Now() + length + 10s, &source_.changed}, [&](const std::string& type, const Json& slice) {
     version = TextAt(slice, {"metadata", "resourceVersion"});
     disturbed = type != "BOOKMARK" && !sync_.IsEcho(type, slice);
     return disturbed ? absl::CancelledError() : absl::OkStatus();

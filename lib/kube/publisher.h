@@ -11,8 +11,14 @@ namespace intel_gpu::kube {
 
 class Publisher {
  public:
-  // `changed` must be raised whenever `devices` would give something new. The slices outlive this object.
-  Publisher(Api& api, std::string node_name, std::function<Devices()> devices, const Flag& changed);
+  struct Source {
+    std::function<Devices()> devices;
+    const Flag& changed;                          // Raised whenever `devices` would give something new.
+    std::function<void(const Gates&)> set_gates;  // Returns when `devices` has taken them in.
+  };
+
+  // The slices outlive this object.
+  Publisher(Api& api, std::string node_name, Source source);
   ~Publisher();
 
   // True once the slices have been right, whatever came of the API server since.
@@ -22,12 +28,15 @@ class Publisher {
   void Run();
   // OK when there is something new to publish.
   absl::Status PublishAndWatch();
+  // What is to be published now. With `again`, a gate that was off is probed again.
+  absl::StatusOr<std::vector<Offer>> Offers(bool again);
   absl::Status WatchOnce(std::string& version, bool& disturbed);
 
   Api& api_;
   const std::string node_name_;
-  const std::function<Devices()> devices_;
-  const Flag& changed_;
+  const Source source_;
+  Gates gates_;  // Forgotten after any error, which may have been a restart of the API server.
+  log::Trouble gate_trouble_;
   SliceSync sync_;
   log::Trouble trouble_;
   Backoff backoff_{200ms, 15s};

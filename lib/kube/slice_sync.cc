@@ -45,9 +45,7 @@ absl::StatusOr<SliceSync::Listed> SliceSync::List() {
     const absl::StatusOr<Json> list =
         api_.Send("GET", absl::StrCat(Collection(), "?", SliceSelector(node_name_), "&limit=", kSlicesPerPage,
                                       next.empty() ? "" : "&continue=", http::Escape(next)));
-    if (absl::IsNotFound(list.status())) {
-      return Refused("this cluster does not serve resource.k8s.io/v1, which needs Kubernetes 1.34 or later");
-    }
+    if (absl::IsNotFound(list.status())) return NoResourceApi();
     RETURN_IF_ERROR(list.status());
     listed.version = Meta(*list, "resourceVersion");
     if (listed.version.empty()) break;

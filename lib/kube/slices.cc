@@ -1,5 +1,6 @@
 #include "lib/kube/slices.h"
 
+#include "lib/cdi/metadata.h"
 #include "lib/http/url.h"
 #include "lib/model/quantity.h"
 
@@ -9,22 +10,23 @@ namespace {
 // The server keeps this much of a generateName, and checks it as a name.
 constexpr size_t kMaxNamePrefix = 58;
 
-Json ToJson(const Attributes& attributes) {
-  constexpr const char* kTypes[] = {"string", "int", "bool"};
-  Json json;
-  for (const auto& [name, attribute] : attributes) {
-    json[name][kTypes[attribute.index()]] = std::visit([](const auto& value) { return Json(value); }, attribute);
+Json ToJson(const Capacity& capacity) {
+  const auto format = capacity.is_bytes ? FormatBytes : FormatCount;
+  Json json = {{"value", format(capacity.value)}};
+  if (const std::optional<RequestPolicy>& policy = capacity.policy) {
+    Json range = {{"min", format(policy->min)}};
+    // The server wants room for at least one step.
+    if (policy->min + policy->step <= capacity.value) range["step"] = format(policy->step);
+    json["requestPolicy"] = {{"default", format(policy->default_amount)}, {"validRange", range}};
   }
   return json;
 }
 
-Json ToJson(const Capacity& capacity) {
-  return {{"value", capacity.is_bytes ? FormatBytes(capacity.value) : FormatCount(capacity.value)}};
-}
-
 Json ToJson(const Offer& offer) {
-  Json json = {{"name", offer.name.ToString()}, {"attributes", ToJson(offer.attributes)}};
+  Json json = {{"name", offer.name.ToString()}};
+  if (!offer.attributes.empty()) json["attributes"] = cdi::ToJson(offer.attributes);
   for (const auto& [name, capacity] : offer.capacity) json["capacity"][name] = ToJson(capacity);
+  if (offer.shared) json["allowMultipleAllocations"] = true;
   return json;
 }
 

@@ -64,6 +64,7 @@ class DraService : public pb::DRAPlugin::Service {
       device.add_request_names(prepared.grant.MainRequest());
       device.set_pool_name(pool_);
       device.set_device_name(prepared.grant.gpu.ToString());
+      if (prepared.grant.share) device.set_share_id(prepared.grant.share->id);
       for (const std::string& id : prepared.cdi_ids) device.add_cdi_device_ids(id);
     }
     return absl::OkStatus();

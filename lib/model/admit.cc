@@ -1,26 +1,72 @@
 #include "lib/model/admit.h"
 
-namespace intel_gpu {
+#include "lib/model/quantity.h"
 
-std::vector<Claim> Rivals(const Snapshot& snapshot, const Claim& claim) {
-  std::vector<Claim> rivals;
-  for (const auto& [uid, holder] : snapshot.claims) {
-    const Claim& other = holder;
-    const auto contested = [&](const Grant& grant) { return !grant.admin && other.Uses(grant.gpu.address); };
-    if (uid != claim.ref.uid && std::ranges::any_of(claim.grants, contested)) rivals.push_back(holder);
-  }
-  return rivals;
+namespace intel_gpu {
+namespace {
+
+std::string Subject(const PciAddress& address) {
+  return absl::StrCat("GPU ", address.ToString(), " cannot be given out");
 }
 
-absl::Status Admit(const Snapshot& snapshot, const Claim& claim) {
-  for (const Claim& rival : Rivals(snapshot, claim)) {
-    for (const Grant& wanted : claim.grants) {
-      if (wanted.admin || !rival.Uses(wanted.gpu.address)) continue;
-      return Refused("GPU ", wanted.gpu.address.ToString(), " cannot be given out: claim ", rival.ref.ToString(),
-                     " holds it. This pod starts once that claim's pods have ended");
-    }
+absl::Status CheckSums(const Snapshot& snapshot, const Claim& claim, const PciAddress& address, const Amounts& others) {
+  const auto device = snapshot.devices.find(address);
+  if (device == snapshot.devices.end()) return absl::OkStatus();
+  const Amounts capacity = CapacityOf(device->second);
+  const Amounts wanted = claim.UseOf(address);
+  Amounts total = others;
+  total += wanted;
+  // What ran before a reboot comes back, even if the number of shares has been lowered since.
+  const bool returns = snapshot.earlier.contains(claim.ref.uid) && snapshot.used_before_boot.contains(address);
+  const Amounts before = returns ? snapshot.used_before_boot.at(address) : Amounts();
+  for (const auto& [name, amount] : kAmounts) {
+    if (wanted.*amount == 0 || capacity.*amount == 0) continue;
+    if (total.*amount <= std::max(capacity.*amount, before.*amount)) continue;
+    const auto format = amount == &Amounts::memory ? FormatBytes : FormatCount;
+    return Refused(Subject(address), ": the claim takes ", format(wanted.*amount), " of its ", name, ", and ",
+                   format(others.*amount), " of ", format(capacity.*amount),
+                   " are taken. This pod starts once another has ended");
   }
   return absl::OkStatus();
+}
+
+// A claim is judged by how it was allocated, whatever the rules are today.
+absl::Status CheckFit(const Snapshot& snapshot, const Claim& claim, const PciAddress& address) {
+  if (!claim.Uses(address)) return absl::OkStatus();
+  if (const auto known = snapshot.claims.find(claim.ref.uid); known != snapshot.claims.end()) {
+    const Claim& old = known->second;
+    const bool same = old.Owns(address) == claim.Owns(address) && old.UseOf(address) == claim.UseOf(address);
+    if (old.Uses(address) && (same || old.adopted)) return absl::OkStatus();
+  }
+  Amounts others;
+  for (const auto& [uid, holder] : snapshot.claims) {
+    if (uid == claim.ref.uid || !holder.Uses(address)) continue;
+    if (claim.Owns(address) || holder.Owns(address)) {
+      return Refused(Subject(address), ": claim ", holder.ref.ToString(), " holds ",
+                     holder.Owns(address) ? "it" : "a share of it",
+                     ". This pod starts once that claim's pods have ended");
+    }
+    others += holder.UseOf(address);
+  }
+  return CheckSums(snapshot, claim, address, others);
+}
+
+}  // namespace
+
+absl::Status Admit(const Snapshot& snapshot, const Claim& claim) {
+  for (const PciAddress& address : claim.addresses()) RETURN_IF_ERROR(CheckFit(snapshot, claim, address));
+  return absl::OkStatus();
+}
+
+std::vector<Claim> Rivals(const Snapshot& snapshot, const Claim& claim) {
+  std::set<PciAddress> contested = claim.addresses();
+  std::erase_if(contested, [&](const PciAddress& address) { return CheckFit(snapshot, claim, address).ok(); });
+  std::vector<Claim> rivals;
+  for (const auto& entry : snapshot.claims) {
+    const auto used = [&](const PciAddress& address) { return entry.second.Uses(address); };
+    if (entry.first != claim.ref.uid && std::ranges::any_of(contested, used)) rivals.push_back(entry.second);
+  }
+  return rivals;
 }
 
 Claim WithAdoptedNames(const Snapshot& snapshot, const Claim& claim) {
@@ -40,13 +86,12 @@ absl::Status CheckDeliverable(const Devices& devices, const Claim& claim) {
   for (const Grant& grant : claim.grants) {
     const Device* device = Find(devices, grant.gpu);
     if (device == nullptr) {
-      return Refused("GPU ", grant.gpu.address.ToString(), " cannot be given out: this node has no device ",
-                     grant.gpu.ToString(), ". Put the GPU back, or delete the pod so that it is scheduled anew");
+      return Refused(Subject(grant.gpu.address), ": this node has no device ", grant.gpu.ToString(),
+                     ". Put the GPU back, or delete the pod so that it is scheduled anew");
     }
     // An admin claim watches GPUs in any state, and gets whichever nodes there are.
     if (grant.admin) continue;
-    RETURN_IF_ERROR(
-        Within(absl::StrCat("GPU ", grant.gpu.address.ToString(), " cannot be given out"), CheckUsable(device->gpu)));
+    RETURN_IF_ERROR(Within(Subject(grant.gpu.address), CheckUsable(device->gpu)));
   }
   return absl::OkStatus();
 }

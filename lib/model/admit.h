@@ -5,7 +5,7 @@
 
 namespace intel_gpu {
 
-// OK if `claim` books nothing that another claim of `snapshot` holds. It may be in `snapshot` already.
+// OK if `claim` fits beside the other claims of `snapshot`. It may be in `snapshot` already.
 absl::Status Admit(const Snapshot& snapshot, const Claim& claim);
 
 // The other claims that use the GPUs on which `claim` does not fit.

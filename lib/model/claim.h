@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,40 +22,62 @@ struct ClaimRef {
   bool operator==(const ClaimRef&) const = default;
 };
 
+// So much of each capacity of a GPU.
+struct Amounts {
+  uint64_t memory = 0;  // Bytes.
+  uint64_t millicores = 0;
+  uint64_t shares = 0;
+
+  // Stops at the largest number.
+  Amounts& operator+=(const Amounts& other);
+  bool operator==(const Amounts&) const = default;
+};
+
+// By their names in slices and allocations.
+inline constexpr std::pair<const char*, uint64_t Amounts::*> kAmounts[] = {
+    {"memory", &Amounts::memory}, {"millicores", &Amounts::millicores}, {"shares", &Amounts::shares}};
+
+struct Share {
+  std::string id;
+  Amounts amounts;
+
+  bool operator==(const Share&) const = default;
+};
+
 // One allocation result.
 struct Grant {
   std::string request;  // `request` or `request/subrequest`.
   GpuName gpu;
   bool admin = false;
+  std::optional<Share> share;          // Empty if the GPU was allocated whole.
   std::vector<std::string> intel_ids;  // The CDI names that Intel's driver gave for it.
 
   // The name by which containers refer to it.
   std::string MainRequest() const { return request.substr(0, request.find('/')); }
+  // Admin access uses nothing up.
+  bool Uses(const PciAddress& address) const { return gpu.address == address && !admin; }
   bool operator==(const Grant&) const = default;
 };
 
 struct Claim {
   ClaimRef ref;
   std::vector<Grant> grants;
+  std::string pod_claim_name;   // What its pod calls it, if it was made from a template.
   bool adopted = false;         // Intel's driver prepared it.
   bool access_unknown = false;  // Intel's record does not say whether it has admin access.
 
-  bool Names(const PciAddress& address) const {
-    return std::ranges::any_of(grants, [&](const Grant& grant) { return grant.gpu.address == address; });
-  }
-  // An admin claim names a GPU without using any of it up.
-  bool Uses(const PciAddress& address) const {
-    return std::ranges::any_of(grants,
-                               [&](const Grant& grant) { return grant.gpu.address == address && !grant.admin; });
-  }
+  // Whether any grant is for that GPU, uses some of it, or has all of it.
+  bool Names(const PciAddress& address) const;
+  bool Uses(const PciAddress& address) const;
+  bool Owns(const PciAddress& address) const;
+  Amounts UseOf(const PciAddress& address) const;
+  std::set<PciAddress> addresses() const;
+
   bool operator==(const Claim&) const = default;
 };
 
 // True for one DNS label, or two joined by a slash.
-inline bool IsRequestName(absl::string_view text) {
-  const size_t slash = text.find('/');
-  return IsDnsLabel(text.substr(0, slash)) && (slash == absl::string_view::npos || IsDnsLabel(text.substr(slash + 1)));
-}
+bool IsRequestName(absl::string_view text);
 
 // What the kubelet is told about one grant.
 struct PreparedGrant {

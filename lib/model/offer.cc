@@ -1,24 +1,41 @@
 #include "lib/model/offer.h"
 
+#include "absl/strings/str_join.h"
+
 namespace intel_gpu {
 namespace {
 
-constexpr uint64_t kMillicores = 1000;
 // A longer value would make the API server refuse the whole slice.
 constexpr size_t kMaxAttributeBytes = 64;
 
+std::map<std::string, Capacity> CapacitiesOf(const Device& device) {
+  const Amounts amounts = CapacityOf(device);
+  const Sharing& sharing = device.arrangement.way.sharing;
+  std::map<std::string, Capacity> capacity;
+  Capacity& memory = capacity["memory"] = {.value = amounts.memory, .is_bytes = true};
+  Capacity& millicores = capacity["millicores"] = {.value = amounts.millicores};
+  if (!sharing.shared()) return capacity;
+
+  // Without a default, a claim that names no amount would take all there is.
+  millicores.policy = RequestPolicy();
+  if (memory.value > 0) memory.policy = {.step = kMiB};
+  if (sharing.mode == Sharing::Mode::kMemory)
+    memory.policy = {.default_amount = memory.value, .min = kMiB, .step = kMiB};
+  if (amounts.shares > 0) capacity["shares"] = {.value = amounts.shares, .policy = {{.default_amount = 1, .min = 1}}};
+  return capacity;
+}
+
 Offer OfferOf(const Device& device) {
-  const Gpu& gpu = device.gpu;
-  return {.name = gpu.name(),
-          .attributes = AttributesOf(device),
-          .capacity = {{"memory", {.value = gpu.memory.value_or(0) / kMiB * kMiB, .is_bytes = true}},
-                       {"millicores", {.value = kMillicores}}}};
+  const bool shared = device.arrangement.way.sharing.shared();
+  Attributes attributes = AttributesOf(device.gpu);
+  attributes.emplace("shared", shared);
+  attributes.emplace("health", std::string("Healthy"));
+  return {.name = device.gpu.name(), .attributes = attributes, .capacity = CapacitiesOf(device), .shared = shared};
 }
 
 }  // namespace
 
-Attributes AttributesOf(const Device& device) {
-  const Gpu& gpu = device.gpu;
+Attributes AttributesOf(const Gpu& gpu) {
   Attributes attributes;
   const auto text = [&](const char* name, const std::string& value) {
     attributes.emplace(name, value.substr(0, kMaxAttributeBytes));
@@ -29,7 +46,6 @@ Attributes AttributesOf(const Device& device) {
   text("kind", ToString(gpu.kind));
   text("driver", gpu.driver);
   text("type", gpu.parent ? "vf" : "gpu");
-  text("health", "Healthy");
   text("pciId", FormatPciId(gpu.id));
   text("subVendorId", FormatPciId(gpu.subsystem_vendor));
   text("subDeviceId", FormatPciId(gpu.subsystem_id));
@@ -44,7 +60,16 @@ Attributes AttributesOf(const Device& device) {
   return attributes;
 }
 
-absl::Status CheckOffered(const Device& device) { return CheckUsable(device.gpu); }
+absl::Status CheckOffered(const Device& device) {
+  if (device.verdict.excluded) return Refused("rule ", device.verdict.rule, " excludes it");
+  RETURN_IF_ERROR(CheckUsable(device.gpu));
+  if (device.undecided) return Refused("it is not known yet whether the cluster can share it");
+  if (const std::vector<Holder>& awaited = device.arrangement.awaited; !awaited.empty()) {
+    const auto name = [](std::string* text, const Holder& holder) { *text += holder.ref.ToString(); };
+    return Refused("a change of its sharing waits for these claims to end: ", absl::StrJoin(awaited, ", ", name));
+  }
+  return absl::OkStatus();
+}
 
 std::vector<Offer> OffersOf(const Devices& devices) {
   std::vector<Offer> offers;

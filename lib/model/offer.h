@@ -13,9 +13,19 @@ namespace intel_gpu {
 using Attribute = std::variant<std::string, int64_t, bool>;
 using Attributes = std::map<std::string, Attribute>;
 
+// What a claim may take of a capacity of a shared GPU.
+struct RequestPolicy {
+  uint64_t default_amount = 0;
+  uint64_t min = 0;
+  uint64_t step = 1;
+
+  bool operator==(const RequestPolicy&) const = default;
+};
+
 struct Capacity {
   uint64_t value = 0;
   bool is_bytes = false;
+  std::optional<RequestPolicy> policy;
 
   bool operator==(const Capacity&) const = default;
 };
@@ -25,12 +35,13 @@ struct Offer {
   GpuName name;
   Attributes attributes;
   std::map<std::string, Capacity> capacity;
+  bool shared = false;
 
   bool operator==(const Offer&) const = default;
 };
 
-// Every device has every attribute of our own domain, because a selector fails on a missing one.
-Attributes AttributesOf(const Device& device);
+// Those that the hardware decides. Every GPU has all of our own domain, because a selector fails on a missing one.
+Attributes AttributesOf(const Gpu& gpu);
 
 // OK if `device` is offered to the scheduler; otherwise why it is withheld, as a sentence about "it".
 absl::Status CheckOffered(const Device& device);

@@ -5,13 +5,15 @@
 #include <set>
 
 #include "lib/base/clock.h"
-#include "lib/model/claim.h"
-#include "lib/model/gpu.h"
+#include "lib/model/arrangement.h"
 
 namespace intel_gpu {
 
 struct Device {
   Gpu gpu;
+  Verdict verdict;
+  Arrangement arrangement;
+  bool undecided = false;  // Its arrangement waits for a gate to be known.
 
   bool operator==(const Device&) const = default;
 };
@@ -22,15 +24,24 @@ using Claims = std::map<Uid, Claim>;
 struct Snapshot {
   Devices devices;
   Claims claims;
+  Gates gates;
+
+  Claims earlier;  // Those of earlier boots that have been neither prepared again nor unprepared.
+  std::map<PciAddress, Amounts> used_before_boot;
   std::set<Uid> unreadable;      // Claims whose record could not be read, so that their GPUs are unknown.
   std::map<Uid, Time> suspects;  // Since when a claim has been in the way of another and without an allocation.
   bool adopted_all = true;       // False if Intel's driver may have claims that we do not know.
 };
 
 // The device called `name`, or null.
-inline const Device* Find(const Devices& devices, const GpuName& name) {
-  const auto found = devices.find(name.address);
-  return found != devices.end() && found->second.gpu.id == name.id ? &found->second : nullptr;
-}
+const Device* Find(const Devices& devices, const GpuName& name);
+
+// The sum of the shares that `claims` have of one GPU.
+Amounts UsedOf(const Claims& claims, const PciAddress& address);
+
+// What can be shared of a device. Zero is an amount that it does not have, or that is unknown.
+Amounts CapacityOf(const Device& device);
+
+std::vector<Holder> HoldersOf(const Snapshot& snapshot, const PciAddress& address);
 
 }  // namespace intel_gpu

@@ -5,6 +5,10 @@
 
 namespace intel_gpu::node {
 
+DevicePass::DevicePass(const Context& context, const PciAddress& address) : context_(context), address_(address) {
+  if (context.policy != nullptr) arranger_.emplace(*context.policy, context.store, context.state, address);
+}
+
 Inventory::PassMaker DevicePass::Maker(const Context& context) {
   return [&context](const PciAddress& address) {
     return [pass = std::make_shared<DevicePass>(context, address)] { pass->Run(); };
@@ -12,7 +16,8 @@ Inventory::PassMaker DevicePass::Maker(const Context& context) {
 }
 
 void DevicePass::Run() {
-  const std::optional<Device> device = Observe();
+  std::optional<Device> device = Observe();
+  if (device && arranger_) arranger_->Arrange(*device);
   const std::optional<Device> before = context_.state.Exchange(address_, device);
   if (before != device) context_.changed(address_, before, device);
 }

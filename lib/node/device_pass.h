@@ -4,6 +4,7 @@
 #include "lib/base/log.h"
 #include "lib/checkpoint/store.h"
 #include "lib/kernel/kernel.h"
+#include "lib/node/arranger.h"
 #include "lib/node/inventory.h"
 #include "lib/node/state.h"
 
@@ -16,11 +17,12 @@ class DevicePass {
     const kernel::Kernel& kernel;
     const checkpoint::Store& store;
     State& state;
+    const Policy* policy;  // Null for a pass that only takes notes.
     std::function<void(const PciAddress&, const std::optional<Device>& before, const std::optional<Device>& after)>
         changed;
   };
 
-  DevicePass(const Context& context, const PciAddress& address) : context_(context), address_(address) {}
+  DevicePass(const Context& context, const PciAddress& address);
 
   static Inventory::PassMaker Maker(const Context& context);
 
@@ -34,6 +36,7 @@ class DevicePass {
   const PciAddress address_;
   std::optional<Note> note_;
   std::optional<DeviceNode> asked_;  // A question wakes the GPU, so each binding's node is asked only once.
+  std::optional<Arranger> arranger_;
   log::Trouble trouble_;
 };
 

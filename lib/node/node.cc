@@ -7,15 +7,11 @@
 namespace intel_gpu::node {
 namespace {
 
-std::set<PciAddress> AddressesOf(const Claim& claim) {
-  std::set<PciAddress> addresses;
-  for (const Grant& grant : claim.grants) addresses.insert(grant.gpu.address);
-  return addresses;
-}
+constexpr Duration kReviewTime = 10s;
 
 std::string Describe(const Claim& claim) {
   return absl::StrJoin(claim.grants, ", ", [](std::string* text, const Grant& grant) {
-    absl::StrAppend(text, grant.gpu.address.ToString(), grant.admin ? " (admin)" : "");
+    absl::StrAppend(text, grant.gpu.address.ToString(), grant.admin ? " (admin)" : grant.share ? " (share)" : "");
   });
 }
 
@@ -27,7 +23,17 @@ std::string Describe(const std::optional<Device>& device) {
     if (node) absl::StrAppend(&text, ", ", BaseName(node->path));
   }
   const absl::Status offered = CheckOffered(*device);
-  return absl::StrCat(text, ") ", offered.ok() ? "is offered" : "is withheld: ", offered.message());
+  if (!offered.ok()) return absl::StrCat(text, ") is withheld: ", offered.message());
+  const Sharing& sharing = device->arrangement.way.sharing;
+  return absl::StrCat(text, ") is offered", sharing.shared() ? " with consumableShares " + sharing.ToString() : "");
+}
+
+void LogIdleRules(const Policy& policy, const Devices& devices) {
+  for (size_t rule = 1; rule <= policy.rules.size(); ++rule) {
+    if (std::ranges::none_of(devices, [&](const auto& entry) { return entry.second.verdict.rule == rule; })) {
+      log::Info("rule ", rule, " matches no GPU of this node, or only those that an earlier rule takes");
+    }
+  }
 }
 
 }  // namespace
@@ -35,29 +41,38 @@ std::string Describe(const std::optional<Device>& device) {
 Node::Node(Parts parts)
     : parts_(std::move(parts)),
       specs_(state_, parts_.specs, parts_.intel_specs),
-      context_{parts_.kernel, parts_.store, state_, std::bind_front(&Node::OnChange, this)},
+      context_{parts_.kernel, parts_.store, state_, &parts_.policy, std::bind_front(&Node::OnChange, this)},
       inventory_(parts_.kernel, DevicePass::Maker(context_)) {}
 
 void Node::OnChange(const PciAddress& address, const std::optional<Device>& before,
                     const std::optional<Device>& after) {
-  if (Describe(before) != Describe(after)) log::Info("GPU ", address.ToString(), " ", Describe(after));
-  specs_.Follow(address);
+  const bool news = Describe(before) != Describe(after) && !(after && after->undecided);
+  if (news) log::Info("GPU ", address.ToString(), " ", Describe(after));
+  if (!before || !after || before->gpu != after->gpu) specs_.Follow(address);
 }
 
-absl::Status Node::Start() {
-  ASSIGN_OR_RETURN(const checkpoint::Records records, parts_.store.LoadClaims());
+void Node::Load(const checkpoint::Records& records) {
   for (const auto& [uid, why] : records.unreadable) {
     log::Warning("keeping the record and the CDI spec of claim ", uid.text(), " as they are: ", why.message());
   }
   const checkpoint::Adopted adopted = parts_.intel_claims.Load();
   if (!adopted.claims.empty()) log::Info("claims taken over from Intel's driver: ", adopted.claims.size());
+  Claims earlier = parts_.store.LoadEarlierClaims();
   state_.Change([&](Snapshot& snapshot) {
     snapshot.claims = adopted.claims;
     snapshot.claims.insert(records.claims.begin(), records.claims.end());
     snapshot.adopted_all = adopted.complete;
     for (const auto& [uid, why] : records.unreadable) snapshot.unreadable.insert(uid);
+    for (const auto& [uid, claim] : earlier) {
+      for (const PciAddress& address : claim.addresses()) snapshot.used_before_boot[address] += claim.UseOf(address);
+      if (!snapshot.claims.contains(uid)) snapshot.earlier.emplace(uid, claim);
+    }
   });
+}
 
+absl::Status Node::Start() {
+  ASSIGN_OR_RETURN(const checkpoint::Records records, parts_.store.LoadClaims());
+  Load(records);
   absl::Status swept = parts_.store.Sweep();
   swept.Update(parts_.specs.Sweep(
       [&](const Uid& uid) { return records.claims.contains(uid) || records.unreadable.contains(uid); }));
@@ -66,7 +81,28 @@ absl::Status Node::Start() {
   const std::set<PciAddress> late = inventory_.Scan(Now() + parts_.patience);
   for (const PciAddress& address : late) log::Warning("going on without ", address.ToString(), ": it does not answer");
   specs_.Rebuild(late);
+  LogIdleRules(parts_.policy, state_.devices());
   return absl::OkStatus();
+}
+
+void Node::SetGates(const Gates& gates) {
+  if (state_.Change([&](Snapshot& snapshot) { return std::exchange(snapshot.gates, gates); }) == gates) return;
+  inventory_.Scan(Now() + parts_.patience);
+  reviewer_.Kick();
+}
+
+// The kubelet normally prepares or unprepares every claim of an earlier boot, but it may have lost its own state.
+void Node::ReviewAwaited() {
+  for (const auto& entry : state_.devices()) {
+    for (const Holder& holder : entry.second.arrangement.awaited) {
+      const Uid& uid = holder.ref.uid;
+      if (!state_.Read([&](const Snapshot& snapshot) { return snapshot.earlier.contains(uid); })) continue;
+      if (absl::IsNotFound(parts_.fetch(holder.ref, {Now() + kReviewTime}).status())) {
+        state_.Change([&](Snapshot& snapshot) { snapshot.earlier.erase(uid); });
+      }
+    }
+    if (!entry.second.arrangement.awaited.empty()) inventory_.Look({entry.first}, Time());
+  }
 }
 
 absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, const Caller& caller) {
@@ -75,6 +111,13 @@ absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, co
   // Its unprepare may have come and gone already, and no other would follow.
   if (caller.gone()) return absl::CancelledError("the kubelet has stopped waiting");
   if (claim.grants.empty()) return std::vector<PreparedGrant>();
+
+  // Shares can be summed only against a GPU that has been seen.
+  std::set<PciAddress> unseen = claim.addresses();
+  state_.Read([&](const Snapshot& snapshot) {
+    std::erase_if(unseen, [&](const PciAddress& address) { return snapshot.devices.contains(address); });
+  });
+  RETURN_IF_ERROR(LookAt(unseen, caller.deadline));
 
   absl::StatusOr<bool> known = Book(claim);
   if (!known.ok()) {
@@ -86,7 +129,8 @@ absl::StatusOr<std::vector<PreparedGrant>> Node::Prepare(const ClaimRef& ref, co
   RETURN_IF_ERROR(known.status());
 
   if (const absl::Status status = Deliver(claim, caller.deadline); !status.ok()) {
-    // A known claim may have containers, which still need their spec. Should this fail, unprepare follows anyway.
+    // A known claim keeps its place, and its containers still need their spec. Should this fail, unprepare follows
+    // anyway.
     if (!*known) Release(ref.uid).IgnoreError();
     return status;
   }
@@ -101,7 +145,8 @@ absl::StatusOr<bool> Node::Book(Claim& claim) {
     claim = WithAdoptedNames(snapshot, claim);
     const bool replaced = !snapshot.claims.insert_or_assign(claim.ref.uid, claim).second;
     snapshot.suspects.erase(claim.ref.uid);
-    return snapshot.unreadable.erase(claim.ref.uid) > 0 || replaced;
+    const bool returns = snapshot.earlier.erase(claim.ref.uid) > 0;
+    return snapshot.unreadable.erase(claim.ref.uid) > 0 || replaced || returns;
   });
 }
 
@@ -132,16 +177,19 @@ void Node::ReleaseIfStale(const Claim& rival, const Caller& caller) {
   log::Warning("claim ", rival.ref.ToString(), " no longer holds its GPUs: they have been allocated to another");
 }
 
+absl::Status Node::LookAt(const std::set<PciAddress>& addresses, Time deadline) {
+  const std::set<PciAddress> late = inventory_.Look(addresses, std::min(deadline, Now() + parts_.patience));
+  if (late.empty()) return absl::OkStatus();
+  return absl::DeadlineExceededError(absl::StrCat(
+      "GPU ", late.begin()->ToString(), " cannot be given out: its kernel driver does not answer. See dmesg"));
+}
+
 absl::Status Node::Deliver(const Claim& claim, Time deadline) {
   if (!claim.adopted) {
     RETURN_IF_ERROR(parts_.store.Save(claim));
     RETURN_IF_ERROR(parts_.intel_claims.Remove(claim.ref.uid));  // It was allocated anew, to other GPUs.
   }
-  const std::set<PciAddress> late = inventory_.Look(AddressesOf(claim), std::min(deadline, Now() + parts_.patience));
-  if (!late.empty()) {
-    return absl::DeadlineExceededError(absl::StrCat(
-        "GPU ", late.begin()->ToString(), " cannot be given out: its kernel driver does not answer. See dmesg"));
-  }
+  RETURN_IF_ERROR(LookAt(claim.addresses(), deadline));
   RETURN_IF_ERROR(state_.Read([&](const Snapshot& snapshot) { return CheckDeliverable(snapshot.devices, claim); }));
   return specs_.Sync(claim.ref.uid);
 }
@@ -158,16 +206,21 @@ absl::Status Node::Release(const Uid& uid) {
   // The record goes first: a spec without one is swept at start-up.
   RETURN_IF_ERROR(parts_.store.Remove(uid));
   RETURN_IF_ERROR(parts_.intel_claims.Remove(uid));
+  std::set<PciAddress> freed;
   state_.Change([&](Snapshot& snapshot) {
-    snapshot.claims.erase(uid);
+    for (Claims* claims : {&snapshot.claims, &snapshot.earlier}) {
+      if (const auto entry = claims->extract(uid)) freed.merge(entry.mapped().addresses());
+    }
     snapshot.suspects.erase(uid);
     snapshot.unreadable.erase(uid);
   });
+  inventory_.Look(freed, Time());  // A change of sharing may have been waiting. Nobody waits for this pass.
   return specs_.Sync(uid);
 }
 
 void Node::Repair() {
-  specs_.RefreshAdopted();
+  reviewer_.Kick();
+  specs_.RefreshCommon();
   for (const ClaimRef& ref : state_.ClaimsWhere([](const Claim& claim) { return !claim.adopted; })) {
     // A call in progress writes or removes both files itself.
     const KeyedMutex::Lock lock(claim_locks_, ref.uid.text(), std::try_to_lock);

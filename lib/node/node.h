@@ -25,6 +25,7 @@ class Node {
     const cdi::ClaimSpecs& specs;
     const cdi::IntelSpecs& intel_specs;
     FetchClaim fetch;
+    Policy policy;
     Duration patience = 5s;        // How long anything waits for a GPU that does not answer.
     Duration stale_after = 10min;  // How long a claim without an allocation may keep a new one from its GPU.
   };
@@ -40,13 +41,18 @@ class Node {
 
   // Writes again each record and spec that someone has removed.
   void Repair();
+  // Returns when every GPU that answers is arranged accordingly.
+  void SetGates(const Gates& gates);
   void Rescan() { inventory_.Rescan(); }
   const State& state() const { return state_; }
 
  private:
+  void Load(const checkpoint::Records& records);
+  void ReviewAwaited();
   void OnChange(const PciAddress& address, const std::optional<Device>& before, const std::optional<Device>& after);
   absl::StatusOr<bool> Book(Claim& claim);
   void ReleaseIfStale(const Claim& rival, const Caller& caller);
+  absl::Status LookAt(const std::set<PciAddress>& addresses, Time deadline);
   absl::Status Deliver(const Claim& claim, Time deadline);
   absl::Status Release(const Uid& uid);
 
@@ -56,6 +62,7 @@ class Node {
   KeyedMutex claim_locks_;
   const DevicePass::Context context_;
   Inventory inventory_;
+  Job reviewer_{[this] { ReviewAwaited(); }};
 };
 
 }  // namespace intel_gpu::node

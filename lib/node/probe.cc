@@ -8,7 +8,7 @@ namespace {
 
 struct Prober {
   Prober(const kernel::Kernel& kernel, const checkpoint::Store& store)
-      : context{kernel, store, state,
+      : context{kernel, store, state, nullptr,
                 [](const PciAddress&, const std::optional<Device>&, const std::optional<Device>&) {}},
         inventory(kernel, DevicePass::Maker(context)) {}
 

@@ -18,7 +18,7 @@ absl::Status SpecKeeper::Sync(const Uid& uid) {
     }
   });
   if (claim && claim->adopted) return SyncAdopted();
-  if (following_) RefreshAdopted();
+  if (following_ && has_adopted_) RefreshCommon();
   if (claim) return specs_.Write(*claim, devices);
   if (has_adopted_) RETURN_IF_ERROR(intel_specs_.RemoveMetadataNames(uid));
   return specs_.Remove(uid);
@@ -26,7 +26,7 @@ absl::Status SpecKeeper::Sync(const Uid& uid) {
 
 absl::Status SpecKeeper::SyncAdopted() {
   if (!has_adopted_) return absl::OkStatus();
-  const std::scoped_lock lock(adopted_writer_);
+  const std::scoped_lock lock(common_writer_);
   std::vector<Claim> adopted;
   const bool every_gpu = state_.Read([&](const Snapshot& snapshot) {
     for (const auto& [uid, claim] : snapshot.claims) {
@@ -40,13 +40,18 @@ absl::Status SpecKeeper::SyncAdopted() {
   return absl::OkStatus();
 }
 
-void SpecKeeper::RefreshAdopted() {
-  trouble_.Report(Within("the specs of Intel's CDI names are out of date", SyncAdopted()));
+void SpecKeeper::RefreshCommon() {
+  absl::Status status = Within("the specs of Intel's CDI names are out of date", SyncAdopted());
+  if (specs_.has_node_links()) {
+    const std::scoped_lock lock(common_writer_);
+    status.Update(Within("the by-path links are out of date", specs_.WriteNodeLinks(state_.devices())));
+  }
+  trouble_.Report(status);
 }
 
 void SpecKeeper::Rebuild(const std::set<PciAddress>& unseen) {
   following_ = true;
-  if (unseen.empty()) RefreshAdopted();
+  RefreshCommon();
   SyncWhere([&](const Claim& claim) {
     return !claim.adopted &&
            std::ranges::none_of(unseen, [&](const PciAddress& address) { return claim.Names(address); });
@@ -55,7 +60,7 @@ void SpecKeeper::Rebuild(const std::set<PciAddress>& unseen) {
 
 void SpecKeeper::Follow(const PciAddress& address) {
   if (!following_) return;
-  RefreshAdopted();
+  RefreshCommon();
   SyncWhere([&](const Claim& claim) { return !claim.adopted && claim.Names(address); });
 }
 

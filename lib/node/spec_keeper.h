@@ -24,8 +24,8 @@ class SpecKeeper {
   void Rebuild(const std::set<PciAddress>& unseen);
   // Rewrites the specs of the claims on one GPU. Does nothing before Rebuild, when other GPUs may be unseen.
   void Follow(const PciAddress& address);
-  // Rewrites the specs of Intel's names if they differ from the state. A failure is logged.
-  void RefreshAdopted();
+  // Rewrites what belongs to no one claim, Intel's names and the node-wide links, if it differs. A failure is logged.
+  void RefreshCommon();
 
  private:
   absl::Status SyncAdopted();
@@ -35,7 +35,7 @@ class SpecKeeper {
   const cdi::ClaimSpecs& specs_;
   const cdi::IntelSpecs& intel_specs_;
   KeyedMutex writers_;
-  std::mutex adopted_writer_;
+  std::mutex common_writer_;
   std::atomic<bool> has_adopted_ = true;  // False once the specs of Intel's names are known to be gone.
   log::Trouble trouble_;
   std::atomic<bool> following_ = false;

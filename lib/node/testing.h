@@ -56,8 +56,16 @@ class NodeTest : public testing::Test {
                               .specs = specs_,
                               .intel_specs = intel_specs_,
                               .fetch = [this](const ClaimRef& ref, const Caller&) { return Fetch(ref); },
+                              .policy = policy_,
                               .patience = patience_});
     ASSERT_OK(node_->Start());
+  }
+
+  void Reboot() {
+    node_.reset();
+    std::error_code no_state_yet;
+    std::filesystem::rename(folder_ / "plugin/state/boot", folder_ / "plugin/state/earlier", no_state_yet);
+    Restart();
   }
 
   ClaimRef Allocate(const std::string& name, std::vector<Grant> grants) {
@@ -74,9 +82,10 @@ class NodeTest : public testing::Test {
   StallingKernel kernel_{machine_.sysfs(), machine_.devfs()};
   Disk disk_;
   const checkpoint::Store store_{disk_, folder_ / "plugin", "boot"};
-  const cdi::ClaimSpecs specs_{disk_, folder_ / "cdi"};
+  const cdi::ClaimSpecs specs_{disk_, {folder_ / "cdi", folder_ / "plugin", "node-1"}};
   checkpoint::IntelClaims intel_claims_{disk_, folder_ / "plugin"};
   const cdi::IntelSpecs intel_specs_{disk_, folder_ / "cdi", folder_ / "cdi"};
+  Policy policy_;
   Duration patience_ = 1min;
   std::optional<Node> node_;
 

@@ -60,13 +60,15 @@ Json ToJson(const Device& device) {
           {"parent", gpu.parent ? Json(gpu.parent->ToString()) : Json()},
           {"sriov", gpu.sriov},
           {"vfs", gpu.vfs},
+          {"rule", device.verdict.rule > 0 ? Json(device.verdict.rule) : Json()},
+          {"sharing", device.verdict.way.sharing.ToString()},
           {"offered", offered.ok()},
           {"reason", OrNull(std::string(offered.message()))}};
 }
 
 }  // namespace
 
-absl::StatusOr<Survey> TakeSurvey(const kernel::Kernel& kernel, const checkpoint::Store& store) {
+absl::StatusOr<Survey> TakeSurvey(const kernel::Kernel& kernel, const checkpoint::Store& store, const Policy& policy) {
   ASSIGN_OR_RETURN(const std::vector<PciAddress> addresses, kernel::ListPci(kernel));
   Survey survey;
   for (const PciAddress& address : addresses) {
@@ -77,20 +79,24 @@ absl::StatusOr<Survey> TakeSurvey(const kernel::Kernel& kernel, const checkpoint
     }
     Note note = store.LoadNote(gpu->name());
     if (const absl::StatusOr<uint64_t> memory = gpu::QueryMemory(kernel, *gpu); memory.ok()) note.memory = *memory;
-    survey.devices[address] = {.gpu = WithNote(*gpu, note)};
+    const Gpu noted = WithNote(*gpu, note);
+    survey.devices[address] = {noted, Decide(policy, noted), store.LoadArrangement(address)};
   }
   return survey;
 }
 
 std::string ListAsTable(const Survey& survey) {
-  std::vector<Row> rows = {{"NAME", "MODEL", "KIND", "DRIVER", "CARD", "RENDER", "MEMORY", "OFFERED"}};
+  std::vector<Row> rows = {
+      {"NAME", "MODEL", "KIND", "DRIVER", "CARD", "RENDER", "MEMORY", "RULE", "SHARING", "OFFERED"}};
   std::string remarks;
   for (const auto& [address, device] : survey.devices) {
     const Gpu& gpu = device.gpu;
     const absl::Status offered = CheckOffered(device);
     rows.push_back({gpu.name().ToString(), gpu.model == "Unknown" ? gpu.platform : gpu.model,
                     gpu.parent ? "vf" : ToString(gpu.kind), OrDash(gpu.driver), OrDash(NameOf(gpu.card)),
-                    OrDash(NameOf(gpu.render)), DescribeMemory(gpu), offered.ok() ? "yes" : "no"});
+                    OrDash(NameOf(gpu.render)), DescribeMemory(gpu),
+                    device.verdict.rule > 0 ? absl::StrCat(device.verdict.rule) : "-",
+                    device.verdict.way.sharing.ToString(), offered.ok() ? "yes" : "no"});
     if (!offered.ok()) absl::StrAppend(&remarks, address.ToString(), " is withheld: ", offered.message(), ".\n");
   }
   for (const auto& [address, reason] : survey.skipped) {

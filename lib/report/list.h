@@ -15,7 +15,7 @@ struct Survey {
 };
 
 // Asks each GPU that it may open, and uses the stored notes for the others. It changes nothing.
-absl::StatusOr<Survey> TakeSurvey(const kernel::Kernel& kernel, const checkpoint::Store& store);
+absl::StatusOr<Survey> TakeSurvey(const kernel::Kernel& kernel, const checkpoint::Store& store, const Policy& policy);
 
 std::string ListAsTable(const Survey& survey);
 std::string ListAsJson(const Survey& survey);

@@ -1,0 +1,23 @@
+#include "lib/cdi/by_path.h"
+
+namespace intel_gpu::cdi {
+
+absl::Status WriteByPath(Disk& disk, const std::string& folder, const Devices& devices) {
+  std::map<std::string, std::string> missing;
+  for (const auto& [address, device] : devices) {
+    const std::string stem = "pci-" + address.ToString();
+    if (device.gpu.card) missing[stem + "-card"] = "../" + BaseName(device.gpu.card->path);
+    if (device.gpu.render) missing[stem + "-render"] = "../" + BaseName(device.gpu.render->path);
+  }
+  RETURN_IF_ERROR(disk.MakeFolders(folder));
+  RETURN_IF_ERROR(disk.RemoveIf(folder, [&](const std::string& name) {
+    const auto link = missing.find(name);
+    if (link == missing.end() || link->second != ReadLink(absl::StrCat(folder, "/", name)).value_or("")) return true;
+    missing.erase(link);
+    return false;
+  }));
+  for (const auto& [name, target] : missing) RETURN_IF_ERROR(disk.Link(target, absl::StrCat(folder, "/", name)));
+  return absl::OkStatus();
+}
+
+}  // namespace intel_gpu::cdi

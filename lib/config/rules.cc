@@ -1,0 +1,127 @@
+#include "lib/config/rules.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "lib/config/yaml.h"
+
+namespace intel_gpu::config {
+namespace {
+
+// Each of these gives a value, or an error that says what is wanted instead.
+
+absl::StatusOr<uint16_t> ToId(const std::string& text) {
+  if (const std::optional<uint16_t> id = ParsePciId(text)) return *id;
+  // Helm turns an unquoted 0x56A5 into 22181. With five digits, that cannot be taken for hex.
+  uint32_t decimal = 0;
+  if (text.size() == 5 && absl::SimpleAtoi(text, &decimal) && decimal >= 10000 && decimal <= UINT16_MAX) {
+    return static_cast<uint16_t>(decimal);
+  }
+  return Invalid("four hex digits, like 0x56a5");
+}
+
+absl::StatusOr<PciAddress> ToAddress(const std::string& text) {
+  for (const std::string& whole : {text, "0000:" + text}) {
+    if (const std::optional<PciAddress> address = PciAddress::Parse(whole)) return *address;
+  }
+  return Invalid("an address like 0000:03:00.0");
+}
+
+absl::StatusOr<std::string> ToModel(const std::string& text) {
+  if (text.empty()) return Invalid("a model like B580");
+  return absl::AsciiStrToLower(text);
+}
+
+absl::StatusOr<std::string> ToDriver(const std::string& text) {
+  if (!IsDrmDriver(absl::AsciiStrToLower(text))) return Invalid("i915 or xe");
+  return absl::AsciiStrToLower(text);
+}
+
+absl::StatusOr<Kind> ToKind(const std::string& text) {
+  for (const Kind kind : {Kind::kIntegrated, Kind::kDiscrete}) {
+    if (absl::AsciiStrToLower(text) == ToString(kind)) return kind;
+  }
+  return Invalid("integrated or discrete");
+}
+
+absl::StatusOr<std::string> ToNode(const std::string& text) {
+  if (!IsDnsSubdomain(text)) return Invalid("the name of a node");
+  return text;
+}
+
+absl::StatusOr<bool> ToBool(const std::string& text) {
+  bool value = false;
+  if (!absl::SimpleAtob(text, &value)) return Invalid("true or false");
+  return value;
+}
+
+template <typename Value, typename Convert>
+absl::Status ReadOne(const std::string& key, const Json& json, Convert convert, Value& value) {
+  const std::string text(absl::StripAsciiWhitespace(TextAt(json, {})));
+  const auto converted = convert(text);
+  if (!converted.ok()) {
+    return Invalid(key, " is ", json.is_structured() ? "a list or map" : Quoted(text), ", but must be ",
+                   converted.status().message());
+  }
+  value = *converted;
+  return absl::OkStatus();
+}
+
+template <typename Value, typename Convert>
+absl::Status ReadOneOrMore(const std::string& key, const Json& json, Convert convert, std::vector<Value>& values) {
+  if (!json.is_array()) return ReadOne(key, json, convert, values.emplace_back());
+  if (json.empty()) return Invalid(key, " is an empty list");
+  for (const Json& item : json) RETURN_IF_ERROR(ReadOne(key, item, convert, values.emplace_back()));
+  return absl::OkStatus();
+}
+
+absl::Status ReadMatchKey(const std::string& name, const Json& value, Match& match) {
+  const std::string key = "match." + name;
+  if (name == "pciId") return ReadOneOrMore(key, value, ToId, match.ids);
+  if (name == "pciAddress") return ReadOneOrMore(key, value, ToAddress, match.addresses);
+  if (name == "model") return ReadOneOrMore(key, value, ToModel, match.models);
+  if (name == "driver") return ReadOneOrMore(key, value, ToDriver, match.drivers);
+  if (name == "kind") return ReadOneOrMore(key, value, ToKind, match.kinds);
+  if (name == "nodeName") return ReadOneOrMore(key, value, ToNode, match.nodes);
+  return Invalid("unknown key ", Quoted(key), ". There are pciId, pciAddress, model, driver, kind and nodeName");
+}
+
+absl::Status ReadRuleKey(const std::string& key, const Json& value, Rule& rule) {
+  if (key == "consumableShares") return ReadOne(key, value, Sharing::Parse, rule.sharing);
+  if (key == "exclude") return ReadOne(key, value, ToBool, rule.exclude);
+  if (key != "match") return Invalid("unknown key ", Quoted(key), ". There are match, consumableShares and exclude");
+  // An empty one is most likely a file that was cut short, and would match every GPU.
+  if (!value.is_object()) return Invalid("match must be a map, like {kind: integrated}");
+  for (const auto& item : value.items()) RETURN_IF_ERROR(ReadMatchKey(item.key(), item.value(), rule.match));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Rule> ReadRule(const Json& json) {
+  if (!json.is_object()) return Invalid("it must be a map, like {match: {kind: integrated}, consumableShares: 3}");
+  Rule rule;
+  for (const auto& item : json.items()) RETURN_IF_ERROR(ReadRuleKey(item.key(), item.value(), rule));
+  if (rule.exclude && rule.sharing) return Invalid("it has both exclude and consumableShares");
+  return rule;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Rule>> ParseRules(const std::string& text) {
+  ASSIGN_OR_RETURN(const Json file, ParseYaml(text, {kMaxRulesBytes, kMaxRulesDepth}));
+  if (file.is_object()) {
+    for (const auto& item : file.items()) {
+      if (item.key() != "gpus")
+        return Invalid("unknown key ", Quoted(item.key()), ". The rules are a list, or under gpus");
+    }
+  }
+  const Json& list = file.is_object() ? At(file, {"gpus"}) : file;
+  if (!list.is_array() && !list.is_null()) return Invalid("the rules must be a list");
+  if (list.size() > kMaxRules) return Invalid("there are more than the limit of ", kMaxRules, " rules");
+  std::vector<Rule> rules;
+  for (const Json& json : list) {
+    ASSIGN_OR_RETURN(Rule rule, Within(absl::StrCat("rule ", rules.size() + 1), ReadRule(json)));
+    rules.push_back(std::move(rule));
+  }
+  return rules;
+}
+
+}  // namespace intel_gpu::config

@@ -1,0 +1,73 @@
+#include "lib/config/rules.h"
+
+#include "lib/base/testing.h"
+
+namespace intel_gpu::config {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+const Gpu kA380{.address = {0, 3, 0, 0}, .id = 0x56a5, .model = "A380", .kind = Kind::kDiscrete, .driver = "i915"};
+
+Verdict Judge(const std::string& rules, const Gpu& gpu = kA380) {
+  return Decide({"node-1", {Sharing::Mode::kUnlimited}, ParseRules(rules).value()}, gpu);
+}
+
+TEST(Rules, EachKeyMatchesInEachSpelling) {
+  for (const char* match :
+       {"pciId: 0x56A5", "pciId: 56a5", "pciId: 22181", "pciId: [e20b, ' 0X56a5 ']", "pciAddress: '0000:03:00.0'",
+        "pciAddress: '03:00.0'", "model: a380", "driver: i915", "kind: Discrete", "nodeName: [node-0, node-1]", ""}) {
+    EXPECT_EQ(Judge(absl::StrCat("- match: {", match, "}")).rule, 1U) << match;
+  }
+  for (const char* match : {"pciId: 56a6", "pciAddress: '0001:03:00.0'", "model: A38", "driver: xe", "kind: integrated",
+                            "nodeName: node-2", "driver: i915, kind: integrated"}) {
+    EXPECT_EQ(Judge(absl::StrCat("- match: {", match, "}")).rule, 0U) << match;
+  }
+}
+
+TEST(Rules, TheFirstMatchWinsAndTheFlagFillsIn) {
+  const Verdict verdict = Judge("gpus: [{match: {driver: xe}, exclude: true}, {consumableShares: 3}, {exclude: true}]");
+  EXPECT_EQ(verdict, (Verdict{.rule = 2, .way = {{Sharing::Mode::kCount, 3}}}));
+  EXPECT_EQ(Judge("- match: {driver: i915}").way.sharing.ToString(), "unlimited");
+  EXPECT_EQ(Judge("").way.sharing.ToString(), "unlimited");
+}
+
+TEST(Rules, AGpuOfUnknownMemoryIsNotSharedByMemory) {
+  EXPECT_FALSE(Judge("- consumableShares: memory").way.sharing.shared());
+  Gpu measured = kA380;
+  measured.memory = 6144 * kMiB;
+  EXPECT_TRUE(Judge("- consumableShares: memory", measured).way.sharing.shared());
+}
+
+TEST(Rules, AnErrorNamesTheRuleAndTheKey) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"{shares: 3}", "\"shares\""},
+      {"{consumableShares: 0}", "consumableShares is \"0\""},
+      {"{consumableShares: -1}", "consumableShares"},
+      {"{consumableShares: }", "consumableShares"},
+      {"{exclude: maybe}", "exclude"},
+      {"{exclude: true, consumableShares: 2}", "both"},
+      {"{match: {pciID: 56a5}}", "match.pciID"},
+      {"{match: {pciId: 56g5}}", "match.pciId is \"56g5\""},
+      {"{match: {pciId: 99999}}", "match.pciId"},
+      {"{match: {pciId: []}}", "match.pciId"},
+      {"{match: {model: [[a]]}}", "match.model"},
+      {"{match: }", "match"},
+      {"exclude", "must be a map"},
+  };
+  for (const auto& [rule, words] : cases) {
+    EXPECT_THAT(ErrorOf(ParseRules(absl::StrCat("- {}\n- ", rule))), AllOf(HasSubstr("rule 2"), HasSubstr(words)));
+  }
+  EXPECT_THAT(ErrorOf(ParseRules("gpu: []")), HasSubstr("\"gpu\""));
+}
+
+TEST(Rules, HaveLimits) {
+  std::string rules;
+  for (size_t i = 0; i < kMaxRules; ++i) rules += "- {}\n";
+  EXPECT_OK(ParseRules(rules));
+  EXPECT_THAT(ErrorOf(ParseRules(rules + "- {}")), HasSubstr("limit of 64 rules"));
+}
+
+}  // namespace
+}  // namespace intel_gpu::config

@@ -1,0 +1,25 @@
+#include "lib/kube/gates.h"
+
+#include "lib/base/log.h"
+#include "lib/kube/slices.h"
+
+namespace intel_gpu::kube {
+
+absl::StatusOr<Gates> ProbeGates(Api& api, const std::string& node_name) {
+  const Offer offers[] = {{.shared = true}};
+  Json slice = NewSlice({.node_name = node_name, .generation = 1, .slice_count = 1}, 0, offers);
+  slice["metadata"].erase("ownerReferences");
+  const absl::StatusOr<Json> reply = api.Send("POST", absl::StrCat(kResourceApi, "/resourceslices?dryRun=All"), slice);
+  if (absl::IsNotFound(reply.status())) return NoResourceApi();
+  // A webhook with side effects refuses every dry run. That must not keep the GPUs from being published.
+  if (absl::IsInvalidArgument(reply.status())) {
+    log::Warning("taking the cluster's feature gates to be off: ", reply.status().message());
+    return Gates{.shares = false};
+  }
+  RETURN_IF_ERROR(reply.status());
+  const Json::array_t& devices = ListAt(*reply, {"spec", "devices"});
+  if (devices.empty()) return absl::DataLossError("the API server's reply to a dry run is malformed");
+  return Gates{.shares = TrueAt(devices.front(), {"allowMultipleAllocations"})};
+}
+
+}  // namespace intel_gpu::kube

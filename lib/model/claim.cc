@@ -1,0 +1,43 @@
+#include "lib/model/claim.h"
+
+namespace intel_gpu {
+
+Amounts& Amounts::operator+=(const Amounts& other) {
+  for (const auto& [name, amount] : kAmounts) {
+    if (__builtin_add_overflow(this->*amount, other.*amount, &(this->*amount))) this->*amount = UINT64_MAX;
+  }
+  return *this;
+}
+
+bool Claim::Names(const PciAddress& address) const {
+  return std::ranges::any_of(grants, [&](const Grant& grant) { return grant.gpu.address == address; });
+}
+
+bool Claim::Uses(const PciAddress& address) const {
+  return std::ranges::any_of(grants, [&](const Grant& grant) { return grant.Uses(address); });
+}
+
+bool Claim::Owns(const PciAddress& address) const {
+  return std::ranges::any_of(grants, [&](const Grant& grant) { return grant.Uses(address) && !grant.share; });
+}
+
+Amounts Claim::UseOf(const PciAddress& address) const {
+  Amounts used;
+  for (const Grant& grant : grants) {
+    if (grant.Uses(address) && grant.share) used += grant.share->amounts;
+  }
+  return used;
+}
+
+std::set<PciAddress> Claim::addresses() const {
+  std::set<PciAddress> all;
+  for (const Grant& grant : grants) all.insert(grant.gpu.address);
+  return all;
+}
+
+bool IsRequestName(absl::string_view text) {
+  const size_t slash = text.find('/');
+  return IsDnsLabel(text.substr(0, slash)) && (slash == absl::string_view::npos || IsDnsLabel(text.substr(slash + 1)));
+}
+
+}  // namespace intel_gpu

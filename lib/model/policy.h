@@ -1,0 +1,70 @@
+// What the administrator wants done with each GPU.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/model/gpu.h"
+
+namespace intel_gpu {
+
+inline constexpr uint32_t kMaxShares = 10000;
+
+// Shares are for scheduling. Nothing enforces them.
+struct Sharing {
+  enum class Mode { kExclusive, kUnlimited, kCount, kMemory };
+  Mode mode = Mode::kExclusive;
+  uint32_t count = 0;  // Set for kCount.
+
+  // Takes `disabled`, `unlimited`, `memory` or a number. The error says what is wanted.
+  static absl::StatusOr<Sharing> Parse(absl::string_view text);
+  std::string ToString() const;
+
+  bool shared() const { return mode != Mode::kExclusive; }
+  bool operator==(const Sharing&) const = default;
+};
+
+// How a GPU is offered.
+struct Way {
+  Sharing sharing;
+
+  bool operator==(const Way&) const = default;
+};
+
+// A GPU matches if it is in each list that is not empty.
+struct Match {
+  std::vector<uint16_t> ids;
+  std::vector<PciAddress> addresses;
+  std::vector<std::string> models;  // In lower case.
+  std::vector<std::string> drivers;
+  std::vector<Kind> kinds;
+  std::vector<std::string> nodes;
+};
+
+struct Rule {
+  Match match;
+  std::optional<Sharing> sharing;
+  bool exclude = false;
+};
+
+struct Policy {
+  std::string node_name;
+  Sharing sharing;  // For a GPU whose rule does not say.
+  std::vector<Rule> rules;
+};
+
+// Whose links a container has in /dev/dri/by-path: its claim's GPUs, all of the node's, or none.
+enum class ByPath { kSingle, kAll, kNone };
+
+struct Verdict {
+  size_t rule = 0;  // The first that matches, counted from 1; 0 if none does.
+  bool excluded = false;
+  Way way;
+
+  bool operator==(const Verdict&) const = default;
+};
+
+Verdict Decide(const Policy& policy, const Gpu& gpu);
+
+}  // namespace intel_gpu
