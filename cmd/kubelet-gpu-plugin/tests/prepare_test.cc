@@ -15,13 +15,7 @@ class PrepareTest : public Rig {
   void SetUp() override { Start(); }
 
   // Stores a claim on the A770, changed by `edit`.
-  sim::ClaimId Edited(const std::function<void(Json&)>& edit) {
-    sim::ClaimId id = Allocate("edited", {});
-    Json claim = sim::AllocatedClaim(id.ns, id.name, id.uid, {{kA770}});
-    edit(claim);
-    api_->PutClaim(claim);
-    return id;
-  }
+  sim::ClaimId Edited(const std::function<void(Json&)>& edit) { return Allocate("edited", {{kA770}}, edit); }
 
   // `bad` fails, and neither disturbs another claim of the same call nor keeps the A770.
   void ExpectFailsAlone(const sim::ClaimId& bad, const Strings& words) {

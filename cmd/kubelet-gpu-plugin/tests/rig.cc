@@ -41,14 +41,10 @@ bool IsSliceWrite(const sim::Request& request) {
 Rig::Rig() {
   const std::string boot_id = Slurp("/proc/sys/kernel/random/boot_id");
   boot_folder_ = absl::StrCat(plugin_folder_, "/state/", absl::StripAsciiWhitespace(boot_id));
-  flags_ = {{"--node-name", sim::kNodeName},
-            {"--sysfs-root", machine_.sysfs()},
-            {"--devfs-root", machine_.devfs()},
-            {"--cdi-root", cdi_},
-            {"--intel-cdi-root", intel_cdi_},
-            {"--kubelet-root", kubelet_root_},
-            {"--kubeconfig", kubeconfig_},
-            {"--healthcheck-port", absl::StrCat(health_port_)}};
+  flags_ = {{"--node-name", sim::kNodeName},    {"--sysfs-root", machine_.sysfs()},
+            {"--devfs-root", machine_.devfs()}, {"--cdi-root", cdi_},
+            {"--intel-cdi-root", intel_cdi_},   {"--kubelet-root", kubelet_root_},
+            {"--kubeconfig", kubeconfig_},      {"--healthcheck-port", absl::StrCat(health_port_)}};
   NewApiServer("IP:127.0.0.1");
 }
 
@@ -89,6 +85,14 @@ void Rig::Stop() {
   EXPECT_EQ(plugin_->Wait(), 0);
 }
 
+void Rig::Reboot() {
+  plugin_->Signal(SIGKILL);
+  EXPECT_TRUE(plugin_->Wait());
+  if (Exists(boot_folder_))
+    Must(Disk().Rename(boot_folder_, plugin_folder_ + "/state/11111111-2222-3333-4444-555555555555"));
+  Must(Disk().Remove(cdi_));
+}
+
 void Rig::Register() {
   Await("the registration socket", [&] { return !NamesIn(kubelet_root_ + "/plugins_registry").empty(); });
   Must(kubelet_.Register());
@@ -126,6 +130,15 @@ sim::ClaimId Rig::Allocate(const std::string& name, const std::vector<sim::Resul
                         absl::StrCat("3f2a9c10-5b7d-4e21-9a64-", absl::Dec(++claims_, absl::kZeroPad12))};
   api_->PutClaim(sim::AllocatedClaim(claim.ns, claim.name, claim.uid, results));
   return claim;
+}
+
+sim::ClaimId Rig::Allocate(const std::string& name, const std::vector<sim::Result>& results,
+                           const std::function<void(Json&)>& edit) {
+  sim::ClaimId id = Allocate(name, results);
+  Json claim = sim::AllocatedClaim(id.ns, id.name, id.uid, results);
+  edit(claim);
+  api_->PutClaim(claim);
+  return id;
 }
 
 sim::Prepared Rig::Prepare(const sim::ClaimId& claim) { return Must(kubelet_.Prepare({claim})).at(claim.uid); }

@@ -55,6 +55,8 @@ class Rig : public testing::Test {
   void Start(const Strings& extra = {});
   // Sends SIGTERM and expects a clean exit.
   void Stop();
+  // Ends the plugin and makes its state that of an earlier boot.
+  void Reboot();
   void Register();
   // Throws if `condition` does not come true or the plugin ends. `what` is for that message.
   void Await(const std::string& what, const std::function<bool()>& condition);
@@ -65,6 +67,9 @@ class Rig : public testing::Test {
 
   // Stores an allocated claim in the namespace `default`. Each has a new UID.
   sim::ClaimId Allocate(const std::string& name, const std::vector<sim::Result>& results);
+  // The same, changed by `edit`.
+  sim::ClaimId Allocate(const std::string& name, const std::vector<sim::Result>& results,
+                        const std::function<void(Json&)>& edit);
   sim::Prepared Prepare(const sim::ClaimId& claim);
   // The claim's error; empty for success.
   std::string Unprepare(const sim::ClaimId& claim);

@@ -38,6 +38,8 @@ Json AllocatedClaim(const std::string& ns, const std::string& name, const std::s
     allocated.push_back(
         {{"request", result.request}, {"driver", result.driver}, {"pool", result.pool}, {"device", result.device}});
     if (result.admin) allocated.back()["adminAccess"] = true;
+    if (!result.share_id.empty()) allocated.back()["shareID"] = result.share_id;
+    if (!result.consumed.empty()) allocated.back()["consumedCapacity"] = result.consumed;
   }
   return claim;
 }

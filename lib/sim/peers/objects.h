@@ -1,6 +1,7 @@
 // Kubernetes objects and replies, as an API server writes them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Result {
   std::string device_class = "gpu.intel.com";
   std::string driver = "gpu.intel.com";
   std::string pool = kNodeName;
+  std::string share_id;                         // Empty for a whole device.
+  std::map<std::string, std::string> consumed;  // Quantities, by capacity.
 };
 
 // A ResourceClaim with `results` as its allocation, and the requests that would lead to them.
