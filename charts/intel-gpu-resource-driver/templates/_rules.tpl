@@ -16,6 +16,9 @@ gpu.intel.com/rules
 {{/* One line for each mistake that the schema cannot find, or cannot explain. */}}
 {{- define "intel-gpu.ruleMistakes" }}
 {{- range $index, $rule := .Values.gpus }}
+{{- if and $rule.exclude $rule.consumableShares }}
+gpus: rule {{ add1 $index }}: it has both exclude and consumableShares. Remove one of them.
+{{- end }}
 {{- $ids := get ($rule.match | default dict) "pciId" }}
 {{- range ternary $ids (list $ids) (kindIs "slice" $ids) }}
 {{- /* Helm reads both 4680 and 0x1248 as 4680. A number of five digits can only have been the second kind. */}}

@@ -29,13 +29,14 @@ for id in 4680 0x0bd5 '[56a5, 0x1912]' 0; do
   refuses_rule 'rule 2: match.pciId *Quote it' "{match: {pciId: $id}}"
 done
 for match in 'pciId: 56a' 'pciId: 65536' 'pciId: [56a5, 0x56g5]' 'pciId: [[56a5]]' 'pciAddress: "3:0"' \
-  'pciAddress: ["00:20.0"]' 'driver: nouveau' 'kind: [igpu]' 'model: ""' 'nodeName: []'; do
+  'pciAddress: ["00:20.0"]' 'driver: nouveau' 'kind: [igpu]' 'model: ""' 'nodeName: []' 'nodeName: [Desk]'; do
   refuses_rule "gpus?1?match?${match%%:*}" "{match: {$match}}"
 done
 for shares in 0 10001 1.5 '"0"' all false; do
   refuses_rule 'gpus?1?consumableShares' "{consumableShares: $shares}"
 done
 refuses_rule 'gpus?1?exclude' '{exclude: "yes"}'
+refuses_rule 'rule 2: it has both exclude and consumableShares' '{exclude: true, consumableShares: 2}'
 refuses_rule 'gpus?1*shares' '{shares: 2}'
 refuses_rule 'gpus?1?match*pciID' '{match: {pciID: 56a5}}'
 refuses gpus "$(values_with '{exclude: true}')"
