@@ -175,10 +175,11 @@ TEST_F(ContainerTest, MetadataDescribesTheClaimInBothVersions) {
   const sim::ClaimId claim = Allocate("vm", {{kIgpu}, {kA770}});
   Json devices;
   for (const char* name : {kIgpu, kA770}) {
-    devices.push_back({{"driver", "gpu.intel.com"},
-                       {"pool", sim::kNodeName},
-                       {"name", name},
-                       {"attributes", Published().at(name).at("attributes")}});
+    Json attributes = Published().at(name).at("attributes");
+    // These two can change while the container runs.
+    for (const char* key : {"health", "shared"}) attributes.erase(key);
+    devices.push_back(
+        {{"driver", "gpu.intel.com"}, {"pool", sim::kNodeName}, {"name", name}, {"attributes", attributes}});
   }
   Json expected = {{"apiVersion", "metadata.resource.k8s.io/v1beta1"}, {"kind", "DeviceMetadata"}};
   expected["metadata"] = {{"name", "vm"}, {"namespace", "default"}, {"uid", claim.uid}, {"generation", 1}};
