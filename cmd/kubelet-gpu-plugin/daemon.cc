@@ -123,7 +123,7 @@ class Daemon {
     }
     for (const std::string& folder : {config_.plugin_folder(), config_.registry_folder(), config_.cdi_root}) {
       host_.disk.MakeFolders(folder).IgnoreError();
-      if (folders_) folders_->Add(folder, kernel::FolderWatch::Changes::kRemovals).IgnoreError();
+      if (folders_) folders_->Add(folder).IgnoreError();
     }
     node_.Repair();
     plugin_.Mend();

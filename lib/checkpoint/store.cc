@@ -43,7 +43,9 @@ Value ReadOrIgnore(const std::string& path, absl::StatusOr<Value> (*decode)(absl
 
 }  // namespace
 
-std::string Store::PathOf(const Uid& uid) const { return absl::StrCat(Folder("claims"), "/", uid.text(), ".json"); }
+std::string Store::PathOf(const Uid& uid, absl::string_view kind) const {
+  return absl::StrCat(Folder(kind), "/", uid.text(), ".json");
+}
 
 std::string Store::PathOf(const PciAddress& address) const {
   return absl::StrCat(Folder("devices"), "/", address.ToString(), ".json");
@@ -51,9 +53,19 @@ std::string Store::PathOf(const PciAddress& address) const {
 
 absl::StatusOr<Records> Store::LoadClaims() const { return ReadClaims(Folder("claims")); }
 
-absl::Status Store::Save(const Claim& claim) const { return disk_.Replace(PathOf(claim.ref.uid), Encode(claim)); }
+absl::Status Store::Save(const Claim& claim) const {
+  RETURN_IF_ERROR(disk_.Replace(PathOf(claim.ref.uid), Encode(claim)));
+  return disk_.Remove(PathOf(claim.ref.uid, "earlier"));
+}
 
-absl::Status Store::Remove(const Uid& uid) const { return disk_.Remove(PathOf(uid)); }
+absl::Status Store::Carry(const Claim& claim) const {
+  return disk_.Replace(PathOf(claim.ref.uid, "earlier"), Encode(claim));
+}
+
+absl::Status Store::Remove(const Uid& uid) const {
+  RETURN_IF_ERROR(disk_.Remove(PathOf(uid, "earlier")));
+  return disk_.Remove(PathOf(uid));
+}
 
 Note Store::LoadNote(const GpuName& gpu) const {
   const Note note = ReadOrIgnore(PathOf(gpu.address), DecodeNote);
@@ -78,8 +90,10 @@ absl::Status Store::Save(const PciAddress& address, const Arrangement& arrangeme
 Claims Store::LoadEarlierClaims() const {
   Claims claims;
   for (const std::string& boot : ListFolder(state_).value_or(std::vector<std::string>())) {
-    if (boot != boot_id_)
-      claims.merge(ReadClaims(absl::StrCat(state_, "/", boot, "/claims")).value_or(Records()).claims);
+    for (const absl::string_view kind : {"claims", "earlier"}) {
+      if (boot == boot_id_ && kind == "claims") continue;
+      claims.merge(ReadClaims(absl::StrCat(state_, "/", boot, "/", kind)).value_or(Records()).claims);
+    }
   }
   for (const std::string& file : ListFolder(sharing_).value_or(std::vector<std::string>())) {
     const std::optional<PciAddress> address = PciAddress::Parse(absl::StripSuffix(file, ".json"));
@@ -88,7 +102,8 @@ Claims Store::LoadEarlierClaims() const {
       if (holder.ref.name.empty()) continue;  // An adopted claim has a store of its own.
       Claim& claim = claims.emplace(holder.ref.uid, Claim{holder.ref}).first->second;
       if (claim.Uses(*address)) continue;
-      claim.grants.push_back({.gpu = {*address}, .share = holder.shares ? std::optional(Share()) : std::nullopt});
+      claim.grants.push_back(
+          {.request = "gpu", .gpu = {*address}, .share = holder.shares ? std::optional(Share()) : std::nullopt});
     }
   }
   return claims;
@@ -96,7 +111,7 @@ Claims Store::LoadEarlierClaims() const {
 
 absl::Status Store::Sweep() const {
   absl::Status status = disk_.RemoveIf(state_, [&](const std::string& name) { return name != boot_id_; });
-  for (const std::string& folder : {Folder("claims"), Folder("devices"), sharing_}) {
+  for (const std::string& folder : {Folder("claims"), Folder("earlier"), Folder("devices"), sharing_}) {
     status.Update(
         disk_.RemoveIf(folder, [](const std::string& name) { return absl::EndsWith(name, Disk::kUnfinished); }));
   }

@@ -1,6 +1,7 @@
 // What the plugin stores, as one small file for each claim and each GPU:
 //
 //   <plugin folder>/state/<boot id>/claims/<uid>.json
+//   <plugin folder>/state/<boot id>/earlier/<uid>.json
 //   <plugin folder>/state/<boot id>/devices/<pci address>.json
 //   <plugin folder>/sharing/<pci address>.json
 //
@@ -46,12 +47,14 @@ class Store {
 
   // The claims that other boots have left, and those that an arrangement awaits, as far as they can be read.
   Claims LoadEarlierClaims() const;
+  // Keeps one of those past the sweep, until it is saved or removed.
+  absl::Status Carry(const Claim& claim) const;
   // Removes what other boots and unfinished writes have left.
   absl::Status Sweep() const;
 
  private:
   std::string Folder(absl::string_view kind) const { return absl::StrCat(state_, "/", boot_id_, "/", kind); }
-  std::string PathOf(const Uid& uid) const;
+  std::string PathOf(const Uid& uid, absl::string_view kind = "claims") const;
   std::string PathOf(const PciAddress& address) const;
 
   Disk& disk_;

@@ -94,6 +94,7 @@ absl::Status SetSharing(const std::string& value, Config& config) {
 }
 
 absl::StatusOr<std::vector<Rule>> ReadRules(const Config& config) {
+  if (config.rules_file.empty() && config.rules.empty()) return std::vector<Rule>();
   if (config.rules_file.empty()) return Within("GPU_RULES (--gpu-rules)", ParseRules(config.rules));
   if (!config.rules.empty()) return Invalid("give GPU_RULES (--gpu-rules) or --gpu-rules-file, not both");
   ASSIGN_OR_RETURN(const std::string text, Within("--gpu-rules-file", ReadFile(config.rules_file, kMaxRulesBytes)));

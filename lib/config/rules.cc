@@ -90,7 +90,8 @@ absl::Status ReadRuleKey(const std::string& key, const Json& value, Rule& rule) 
   if (key == "exclude") return ReadOne(key, value, ToBool, rule.exclude);
   if (key != "match") return Invalid("unknown key ", Quoted(key), ". There are match, consumableShares and exclude");
   // An empty one is most likely a file that was cut short, and would match every GPU.
-  if (!value.is_object()) return Invalid("match must be a map, like {kind: integrated}");
+  if (!value.is_object() || value.empty())
+    return Invalid("match must have a key, like {kind: integrated}, or be left out");
   for (const auto& item : value.items()) RETURN_IF_ERROR(ReadMatchKey(item.key(), item.value(), rule.match));
   return absl::OkStatus();
 }
@@ -114,7 +115,7 @@ absl::StatusOr<std::vector<Rule>> ParseRules(const std::string& text) {
     }
   }
   const Json& list = file.is_object() ? At(file, {"gpus"}) : file;
-  if (!list.is_array() && !list.is_null()) return Invalid("the rules must be a list");
+  if (!list.is_array()) return Invalid("the rules must be a list; write [] for none");
   if (list.size() > kMaxRules) return Invalid("there are more than the limit of ", kMaxRules, " rules");
   std::vector<Rule> rules;
   for (const Json& json : list) {

@@ -8,16 +8,21 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-const Gpu kA380{.address = {0, 3, 0, 0}, .id = 0x56a5, .model = "A380", .kind = Kind::kDiscrete, .driver = "i915"};
+const Gpu kA380{.address = {0, 3, 0, 0},
+                .id = 0x56a5,
+                .model = "A380",
+                .platform = "DG2",
+                .kind = Kind::kDiscrete,
+                .driver = "i915"};
 
 Verdict Judge(const std::string& rules, const Gpu& gpu = kA380) {
   return Decide({"node-1", {Sharing::Mode::kUnlimited}, ParseRules(rules).value()}, gpu);
 }
 
 TEST(Rules, EachKeyMatchesInEachSpelling) {
-  for (const char* match :
-       {"pciId: 0x56A5", "pciId: 56a5", "pciId: 22181", "pciId: [e20b, ' 0X56a5 ']", "pciAddress: '0000:03:00.0'",
-        "pciAddress: '03:00.0'", "model: a380", "driver: i915", "kind: Discrete", "nodeName: [node-0, node-1]", ""}) {
+  for (const char* match : {"pciId: 0x56A5", "pciId: 56a5", "pciId: 22181", "pciId: [e20b, ' 0X56a5 ']",
+                            "pciAddress: '0000:03:00.0'", "pciAddress: '03:00.0'", "model: a380", "driver: i915",
+                            "kind: Discrete", "nodeName: [node-0, node-1]", "model: dg2"}) {
     EXPECT_EQ(Judge(absl::StrCat("- match: {", match, "}")).rule, 1U) << match;
   }
   for (const char* match : {"pciId: 56a6", "pciAddress: '0001:03:00.0'", "model: A38", "driver: xe", "kind: integrated",
@@ -30,7 +35,7 @@ TEST(Rules, TheFirstMatchWinsAndTheFlagFillsIn) {
   const Verdict verdict = Judge("gpus: [{match: {driver: xe}, exclude: true}, {consumableShares: 3}, {exclude: true}]");
   EXPECT_EQ(verdict, (Verdict{.rule = 2, .way = {{Sharing::Mode::kCount, 3}}}));
   EXPECT_EQ(Judge("- match: {driver: i915}").way.sharing.ToString(), "unlimited");
-  EXPECT_EQ(Judge("").way.sharing.ToString(), "unlimited");
+  EXPECT_EQ(Judge("[]").way.sharing.ToString(), "unlimited");
 }
 
 TEST(Rules, AGpuOfUnknownMemoryIsNotSharedByMemory) {
@@ -54,12 +59,14 @@ TEST(Rules, AnErrorNamesTheRuleAndTheKey) {
       {"{match: {pciId: []}}", "match.pciId"},
       {"{match: {model: [[a]]}}", "match.model"},
       {"{match: }", "match"},
+      {"{match: {}}", "match"},
       {"exclude", "must be a map"},
   };
   for (const auto& [rule, words] : cases) {
     EXPECT_THAT(ErrorOf(ParseRules(absl::StrCat("- {}\n- ", rule))), AllOf(HasSubstr("rule 2"), HasSubstr(words)));
   }
   EXPECT_THAT(ErrorOf(ParseRules("gpu: []")), HasSubstr("\"gpu\""));
+  EXPECT_THAT(ErrorOf(ParseRules("# cut short\n")), HasSubstr("[] for none"));
 }
 
 TEST(Rules, HaveLimits) {

@@ -7,6 +7,8 @@
 #include <map>
 #include <sstream>
 
+#include "absl/strings/str_replace.h"
+
 namespace intel_gpu::config {
 namespace {
 
@@ -124,7 +126,9 @@ class Builder : public YAML::EventHandler {
 
 absl::StatusOr<Json> ParseYaml(const std::string& text, YamlLimits limits) {
   if (text.size() > limits.bytes) return Invalid("it is larger than the limit of ", limits.bytes, " bytes");
-  std::istringstream stream(text);
+  // YAML ends a line at a lone CR too, but the parser does not. In UTF-16 that byte could be part of any character.
+  const bool narrow = text.find('\0') == std::string::npos;
+  std::istringstream stream(narrow ? absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}) : text);
   Builder builder(limits);
   try {
     YAML::Parser parser(stream);

@@ -19,6 +19,7 @@ TEST(Yaml, ScalarsStayAsTyped) {
 }
 
 TEST(Yaml, ReadsFilesAsEditorsSaveThem) {
+  EXPECT_EQ(Read("# note\ra: b\r"), R"({"a":"b"})");
   EXPECT_EQ(Read("\xEF\xBB\xBF---\r\na: b \r\nc: d\r\n---\r\n"), R"({"a":"b","c":"d"})");
   EXPECT_EQ(Read(std::string("\xFF\xFE"
                              "a\0:\0 \0b\0",

@@ -13,9 +13,8 @@ absl::StatusOr<FolderWatch> FolderWatch::Create() {
   return FolderWatch(std::move(fd));
 }
 
-absl::Status FolderWatch::Add(const std::string& folder, Changes changes) const {
-  uint32_t mask = IN_DELETE | IN_MOVED_FROM | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR;
-  if (changes == Changes::kRemovalsAndCreations) mask |= IN_CREATE | IN_MOVED_TO;
+absl::Status FolderWatch::Add(const std::string& folder) const {
+  const uint32_t mask = IN_DELETE | IN_MOVED_FROM | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR;
   if (inotify_add_watch(fd_.get(), folder.c_str(), mask) < 0) return ErrnoError(errno, "cannot watch " + folder);
   return absl::OkStatus();
 }

@@ -1,4 +1,4 @@
-// Notices, through inotify, that names in some folders come or go.
+// Notices, through inotify, that something was removed from some folders.
 #pragma once
 
 #include <string>
@@ -10,13 +10,11 @@ namespace intel_gpu::kernel {
 
 class FolderWatch {
  public:
-  enum class Changes { kRemovals, kRemovalsAndCreations };
-
   // Fails on a host that has used up fs.inotify.max_user_instances.
   static absl::StatusOr<FolderWatch> Create();
 
   // May be repeated, which is needed after the folder itself was replaced.
-  absl::Status Add(const std::string& folder, Changes changes) const;
+  absl::Status Add(const std::string& folder) const;
   // Readable after a change, until Drain.
   int fd() const { return fd_.get(); }
   void Drain() const;

@@ -1,6 +1,5 @@
 #include "lib/kube/gates.h"
 
-#include "lib/base/log.h"
 #include "lib/kube/slices.h"
 
 namespace intel_gpu::kube {
@@ -11,11 +10,6 @@ absl::StatusOr<Gates> ProbeGates(Api& api, const std::string& node_name) {
   slice["metadata"].erase("ownerReferences");
   const absl::StatusOr<Json> reply = api.Send("POST", absl::StrCat(kResourceApi, "/resourceslices?dryRun=All"), slice);
   if (absl::IsNotFound(reply.status())) return NoResourceApi();
-  // A webhook with side effects refuses every dry run. That must not keep the GPUs from being published.
-  if (absl::IsInvalidArgument(reply.status())) {
-    log::Warning("taking the cluster's feature gates to be off: ", reply.status().message());
-    return Gates{.shares = false};
-  }
   RETURN_IF_ERROR(reply.status());
   const Json::array_t& devices = ListAt(*reply, {"spec", "devices"});
   if (devices.empty()) return absl::DataLossError("the API server's reply to a dry run is malformed");

@@ -37,6 +37,22 @@ void Publisher::Run() {
   }
 }
 
+absl::Status Publisher::LearnGates() {
+  const absl::StatusOr<Gates> gates = ProbeGates(api_, node_name_);
+  // A webhook with side effects refuses every dry run. That must not keep the GPUs from being published.
+  if (!gates.ok() && !absl::IsInvalidArgument(gates.status())) return gates.status();
+  gates_ = gates.value_or(Gates{.shares = false});
+  absl::Status trouble =
+      Within("the cluster's feature gates count as off, because a dry run was refused", gates.status());
+  if (!*gates_.shares) {
+    trouble.Update(
+        Refused("GPUs stay exclusive: turn on the feature gate DRAConsumableCapacity in the API server, the scheduler "
+                "and the kubelet to share them"));
+  }
+  gate_trouble_.Report(trouble);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<Offer>> Publisher::Offers(bool again) {
   source_.changed.Take();
   Devices devices = source_.devices();
@@ -44,10 +60,7 @@ absl::StatusOr<std::vector<Offer>> Publisher::Offers(bool again) {
     return !entry.second.verdict.excluded && entry.second.verdict.way.sharing.shared();
   });
   if (wants_shares && (!gates_.shares || (again && !*gates_.shares))) {
-    ASSIGN_OR_RETURN(gates_, ProbeGates(api_, node_name_));
-    gate_trouble_.Report(*gates_.shares ? absl::OkStatus()
-                                        : Refused("GPUs stay exclusive: turn on the feature gate DRAConsumableCapacity "
-                                                  "in the API server, the scheduler and the kubelet to share them"));
+    RETURN_IF_ERROR(LearnGates());
     source_.set_gates(gates_);
     devices = source_.devices();
   }

@@ -28,6 +28,7 @@ class Publisher {
   void Run();
   // OK when there is something new to publish.
   absl::Status PublishAndWatch();
+  absl::Status LearnGates();
   // What is to be published now. With `again`, a gate that was off is probed again.
   absl::StatusOr<std::vector<Offer>> Offers(bool again);
   absl::Status WatchOnce(std::string& version, bool& disturbed);

@@ -15,8 +15,9 @@ bool Allows(const std::vector<T>& list, const T& value) {
 
 bool Matches(const Match& match, const Gpu& gpu, const std::string& node_name) {
   return Allows(match.ids, gpu.id) && Allows(match.addresses, gpu.address) &&
-         Allows(match.models, absl::AsciiStrToLower(gpu.model)) && Allows(match.drivers, gpu.driver) &&
-         Allows(match.kinds, gpu.kind) && Allows(match.nodes, node_name);
+         (Allows(match.models, absl::AsciiStrToLower(gpu.model)) ||
+          Allows(match.models, absl::AsciiStrToLower(gpu.platform))) &&
+         Allows(match.drivers, gpu.driver) && Allows(match.kinds, gpu.kind) && Allows(match.nodes, node_name);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ struct Way {
 struct Match {
   std::vector<uint16_t> ids;
   std::vector<PciAddress> addresses;
-  std::vector<std::string> models;  // In lower case.
+  std::vector<std::string> models;  // Models or platforms, in lower case.
   std::vector<std::string> drivers;
   std::vector<Kind> kinds;
   std::vector<std::string> nodes;

@@ -12,7 +12,11 @@ void Arranger::Arrange(Device& device) {
   state_.Read([&](const Snapshot& snapshot) {
     const std::optional<Way> wanted = WantedWay(device.verdict, snapshot.gates);
     device.undecided = !wanted;
-    if (wanted) device.arrangement = Advance(*current_, *wanted, HoldersOf(snapshot, address_));
+    if (!wanted) return;
+    std::vector<Holder> holders = HoldersOf(snapshot, address_);
+    // A claim whose record is unreadable may hold any GPU, in the way that it has been offered.
+    for (const Uid& uid : snapshot.unreadable) holders.push_back({{uid}, current_->way.sharing.shared()});
+    device.arrangement = Advance(*current_, *wanted, holders);
   });
   if (saved_ && device.arrangement == *current_) return;
   current_ = device.arrangement;

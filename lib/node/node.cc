@@ -1,40 +1,12 @@
 #include "lib/node/node.h"
 
-#include "absl/strings/str_join.h"
 #include "lib/model/admit.h"
-#include "lib/model/offer.h"
+#include "lib/node/narrate.h"
 
 namespace intel_gpu::node {
 namespace {
 
 constexpr Duration kReviewTime = 10s;
-
-std::string Describe(const Claim& claim) {
-  return absl::StrJoin(claim.grants, ", ", [](std::string* text, const Grant& grant) {
-    absl::StrAppend(text, grant.gpu.address.ToString(), grant.admin ? " (admin)" : grant.share ? " (share)" : "");
-  });
-}
-
-std::string Describe(const std::optional<Device>& device) {
-  if (!device) return "is gone";
-  const Gpu& gpu = device->gpu;
-  std::string text = absl::StrCat("(", FormatPciId(gpu.id), gpu.driver.empty() ? "" : ", ", gpu.driver);
-  for (const auto& node : {gpu.card, gpu.render}) {
-    if (node) absl::StrAppend(&text, ", ", BaseName(node->path));
-  }
-  const absl::Status offered = CheckOffered(*device);
-  if (!offered.ok()) return absl::StrCat(text, ") is withheld: ", offered.message());
-  const Sharing& sharing = device->arrangement.way.sharing;
-  return absl::StrCat(text, ") is offered", sharing.shared() ? " with consumableShares " + sharing.ToString() : "");
-}
-
-void LogIdleRules(const Policy& policy, const Devices& devices) {
-  for (size_t rule = 1; rule <= policy.rules.size(); ++rule) {
-    if (std::ranges::none_of(devices, [&](const auto& entry) { return entry.second.verdict.rule == rule; })) {
-      log::Info("rule ", rule, " matches no GPU of this node, or only those that an earlier rule takes");
-    }
-  }
-}
 
 }  // namespace
 
@@ -63,11 +35,19 @@ void Node::Load(const checkpoint::Records& records) {
     snapshot.claims.insert(records.claims.begin(), records.claims.end());
     snapshot.adopted_all = adopted.complete;
     for (const auto& [uid, why] : records.unreadable) snapshot.unreadable.insert(uid);
+    std::erase_if(earlier, [&](const auto& entry) { return snapshot.claims.contains(entry.first); });
+    snapshot.earlier = earlier;
     for (const auto& [uid, claim] : earlier) {
-      for (const PciAddress& address : claim.addresses()) snapshot.used_before_boot[address] += claim.UseOf(address);
-      if (!snapshot.claims.contains(uid)) snapshot.earlier.emplace(uid, claim);
+      for (const PciAddress& address : claim.addresses()) {
+        (snapshot.used_before_boot[address] = UsedOf(earlier, address)) += UsedOf(snapshot.claims, address);
+      }
     }
   });
+  // The scheduler still counts these shares, so a further restart must not forget them.
+  for (const auto& [uid, claim] : earlier) {
+    if (std::ranges::none_of(claim.grants, [](const Grant& grant) { return grant.share.has_value(); })) continue;
+    if (const absl::Status status = parts_.store.Carry(claim); !status.ok()) log::Warning(status.message());
+  }
 }
 
 absl::Status Node::Start() {
@@ -91,17 +71,21 @@ void Node::SetGates(const Gates& gates) {
   reviewer_.Kick();
 }
 
-// The kubelet normally prepares or unprepares every claim of an earlier boot, but it may have lost its own state.
+// The kubelet normally prepares or unprepares every claim, but it may have lost its own state. A GPU that waits for a
+// claim gets no new prepare that could find it stale, so that is done here.
 void Node::ReviewAwaited() {
   for (const auto& entry : state_.devices()) {
     for (const Holder& holder : entry.second.arrangement.awaited) {
-      const Uid& uid = holder.ref.uid;
-      if (!state_.Read([&](const Snapshot& snapshot) { return snapshot.earlier.contains(uid); })) continue;
-      if (absl::IsNotFound(parts_.fetch(holder.ref, {Now() + kReviewTime}).status())) {
-        state_.Change([&](Snapshot& snapshot) { snapshot.earlier.erase(uid); });
+      if (holder.ref.name.empty()) continue;
+      const Caller caller{Now() + kReviewTime};
+      if (const std::optional<Claim> claim = state_.FindClaim(holder.ref.uid)) {
+        ReleaseIfStale(*claim, caller);
+      } else if (absl::IsNotFound(parts_.fetch(holder.ref, caller).status())) {
+        // It is of an earlier boot, so it has no container to wait for.
+        const KeyedMutex::Lock lock(claim_locks_, holder.ref.uid.text());
+        if (!state_.FindClaim(holder.ref.uid)) Release(holder.ref.uid).IgnoreError();
       }
     }
-    if (!entry.second.arrangement.awaited.empty()) inventory_.Look({entry.first}, Time());
   }
 }
 
@@ -174,7 +158,7 @@ void Node::ReleaseIfStale(const Claim& rival, const Caller& caller) {
     if (!snapshot.claims.contains(uid)) return;
     for (Grant& grant : snapshot.claims.at(uid).grants) grant.admin = true;
   });
-  log::Warning("claim ", rival.ref.ToString(), " no longer holds its GPUs: they have been allocated to another");
+  log::Warning("claim ", rival.ref.ToString(), " is stale, and no longer holds its GPUs");
 }
 
 absl::Status Node::LookAt(const std::set<PciAddress>& addresses, Time deadline) {
@@ -207,13 +191,14 @@ absl::Status Node::Release(const Uid& uid) {
   RETURN_IF_ERROR(parts_.store.Remove(uid));
   RETURN_IF_ERROR(parts_.intel_claims.Remove(uid));
   std::set<PciAddress> freed;
-  state_.Change([&](Snapshot& snapshot) {
+  const bool was_unreadable = state_.Change([&](Snapshot& snapshot) {
     for (Claims* claims : {&snapshot.claims, &snapshot.earlier}) {
       if (const auto entry = claims->extract(uid)) freed.merge(entry.mapped().addresses());
     }
     snapshot.suspects.erase(uid);
-    snapshot.unreadable.erase(uid);
+    return snapshot.unreadable.erase(uid) > 0;
   });
+  if (was_unreadable) inventory_.Rescan();
   inventory_.Look(freed, Time());  // A change of sharing may have been waiting. Nobody waits for this pass.
   return specs_.Sync(uid);
 }

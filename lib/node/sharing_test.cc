@@ -79,6 +79,7 @@ TEST_F(SharingTest, ClaimsReturnAfterARebootThoughTheCountWasLowered) {
   Serve("1", /*reboot=*/true);
   EXPECT_EQ(WhyWithheld(), "");
   EXPECT_OK(Prepare(first));
+  Serve("1");
   EXPECT_THAT(ErrorOf(Prepare(Allocate("new", {ShareOf()}))), HasSubstr("1 of 1 are taken"));
   EXPECT_OK(Prepare(second));
 }
@@ -95,6 +96,14 @@ TEST_F(SharingTest, AShareThatIsPreparedAfterTheChangeWithholdsTheGpu) {
   Serve("disabled");
   ASSERT_OK(Prepare(Allocate("late", {ShareOf()})));
   EXPECT_THAT(WhyWithheld(), HasSubstr("default/late"));
+}
+
+TEST_F(SharingTest, AChangeWaitsForAClaimWhoseRecordIsUnreadable) {
+  Serve("2");
+  ASSERT_OK(Prepare(Allocate("damaged", {ShareOf()})));
+  Put(folder_ / "plugin/state/boot/claims/damaged.json", "");
+  Serve("disabled");
+  EXPECT_THAT(WhyWithheld(), HasSubstr("damaged"));
 }
 
 }  // namespace

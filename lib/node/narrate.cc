@@ -1,0 +1,37 @@
+#include "lib/node/narrate.h"
+
+#include "absl/strings/str_join.h"
+#include "lib/base/files.h"
+#include "lib/base/log.h"
+#include "lib/model/offer.h"
+
+namespace intel_gpu::node {
+
+std::string Describe(const Claim& claim) {
+  return absl::StrJoin(claim.grants, ", ", [](std::string* text, const Grant& grant) {
+    absl::StrAppend(text, grant.gpu.address.ToString(), grant.admin ? " (admin)" : grant.share ? " (share)" : "");
+  });
+}
+
+std::string Describe(const std::optional<Device>& device) {
+  if (!device) return "is gone";
+  const Gpu& gpu = device->gpu;
+  std::string text = absl::StrCat("(", FormatPciId(gpu.id), gpu.driver.empty() ? "" : ", ", gpu.driver);
+  for (const auto& node : {gpu.card, gpu.render}) {
+    if (node) absl::StrAppend(&text, ", ", BaseName(node->path));
+  }
+  const absl::Status offered = CheckOffered(*device);
+  if (!offered.ok()) return absl::StrCat(text, ") is withheld: ", offered.message());
+  const Sharing& sharing = device->arrangement.way.sharing;
+  return absl::StrCat(text, ") is offered", sharing.shared() ? " with consumableShares " + sharing.ToString() : "");
+}
+
+void LogIdleRules(const Policy& policy, const Devices& devices) {
+  for (size_t rule = 1; rule <= policy.rules.size(); ++rule) {
+    if (std::ranges::none_of(devices, [&](const auto& entry) { return entry.second.verdict.rule == rule; })) {
+      log::Info("rule ", rule, " matches no GPU of this node, or only those that an earlier rule takes");
+    }
+  }
+}
+
+}  // namespace intel_gpu::node
