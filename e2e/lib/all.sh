@@ -15,5 +15,6 @@ export BUILD_DIR
   source "$E2E/lib/node.sh"
   source "$E2E/lib/driver.sh"
   source "$E2E/lib/pods.sh"
+  source "$E2E/lib/container.sh"
   source "$E2E/lib/stand-in.sh"
 }

@@ -56,16 +56,19 @@ plugin_pod() {
 plugin_status() { plugin_pod ".status.containerStatuses[0] | $1"; }
 
 # The process of the plugin's container.
-plugin_pid() {
-  local id
-  id=$(plugin_status .containerID)
-  ctr -n k8s.io tasks list | awk -v id="${id#containerd://}" '$1 == id { print $2 }'
-}
+plugin_pid() { pid_of_container "$(plugin_status .containerID)"; }
 
 # plugin_flag NAME: the value of --NAME= on the running plugin's command line.
 plugin_flag() { tr '\0' '\n' <"/proc/$(plugin_pid)/cmdline" | sed -n "s/^--$1=//p"; }
 
 plugin_log() { api_get "/api/v1/namespaces/kube-system/pods/$(plugin_pod .metadata.name)/log"; }
+
+# plugin_logged TEXT...: one line of the log has all of these.
+plugin_logged() {
+  local lines text
+  lines=$(plugin_log)
+  for text; do lines=$(grep -F -- "$text" <<<"$lines") || return; done
+}
 
 wait_for_plugin() { expect_soon "the plugin's readiness" true plugin_status .ready; }
 
@@ -107,6 +110,14 @@ slices() { api_query "/apis/resource.k8s.io/v1/resourceslices?fieldSelector=spec
 # The names of the published devices, in the order of the slices.
 published_gpus() { slices '[.[].spec.devices[]?.name] | join(" ")'; }
 
+# How each published GPU is shared, as ADDRESS=exclusive, ADDRESS=shared or ADDRESS=NUMBER_OF_SHARES.
+published_sharing() {
+  slices '[.[].spec.devices[]? | .attributes.pciAddress.string + "=" +
+    if .allowMultipleAllocations and .attributes.shared.bool then .capacity.shares.value // "shared"
+    elif .allowMultipleAllocations or .attributes.shared.bool != false then "inconsistent"
+    else "exclusive" end] | join(" ")'
+}
+
 # How often the plugin has tried to write a slice.
 slice_writes() { awk '/"username":"[^"]*:intel-gpu-sa"/ { count++ } END { print count + 0 }' "$NODE_DIR/audit.jsonl"; }
 
@@ -124,6 +135,9 @@ record_of() { echo "$PLUGIN_DIR/state/$(</proc/sys/kernel/random/boot_id)/claims
 
 # Every file that the plugin keeps for claims, of this boot or another.
 claim_files() { find "$CDI_DIR/" "$PLUGIN_DIR" -type f \( -path "$CDI_DIR/*" -o -path '*/claims/*' \) | sorted_words; }
+
+# The UIDs of the claims that have a folder of things to mount.
+claim_mounts() { find "$PLUGIN_DIR" -mindepth 2 -maxdepth 2 -path "$PLUGIN_DIR/mounts/*" -printf '%f\n' | sorted_words; }
 
 # The plugin logs nothing and writes no slice while the kubelet probes it twice more. That takes five
 # to ten seconds under the chart.

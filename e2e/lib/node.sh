@@ -27,6 +27,8 @@ reboot_and_renumber() {
   real_node reboot "$BUILD_DIR/gpu-sim" renumber "$(readlink "$NODE_DIR/machine")" >/dev/null
 }
 
+pid_of_container() { ctr -n k8s.io tasks list | awk -v id="${1#containerd://}" '$1 == id { print $2 }'; }
+
 # Turns folders of class devices in sysfs into lines like /dev/dri/card1=226:1.
 describe_nodes() {
   local dir

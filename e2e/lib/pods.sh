@@ -1,5 +1,8 @@
 # shellcheck shell=bash
-# Pods with claims, in the namespace `default`, and what they see from inside.
+# Pods with claims, and what they see from inside.
+
+# Set these for one call, as in `NAMESPACE=plex RUN_AS=1000 start_pods ...`. RUN_AS is the user and the group.
+NAMESPACE=default RUN_AS=0
 
 # Applies the manifests on the input. The API server validates them, so kubectl need not fetch the schemas.
 apply() { kubectl apply --server-side --validate=false -f - >/dev/null; }
@@ -16,8 +19,9 @@ pod_manifest() {
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: $1}
+metadata: {name: $1, namespace: $NAMESPACE}
 spec:
+  securityContext: {runAsUser: $RUN_AS, runAsGroup: $RUN_AS}
   hostNetwork: true
   automountServiceAccountToken: false
   resourceClaims: [{name: gpu, resourceClaimTemplateName: $2}]
@@ -36,7 +40,7 @@ create_pods() {
 }
 
 # pod NAME FILTER: a jq filter on a pod.
-pod() { api_query "/api/v1/namespaces/default/pods/$1" "$2"; }
+pod() { api_query "/api/v1/namespaces/$NAMESPACE/pods/$1" "$2"; }
 
 wait_for_pods() {
   local name
@@ -50,7 +54,7 @@ start_pods() {
 }
 
 # A pod leaves the API server only after the kubelet has unprepared its claims.
-delete_pods() { kubectl delete pod --timeout="${PATIENCE}s" "$@" >/dev/null; }
+delete_pods() { kubectl delete pod --namespace "$NAMESPACE" --timeout="${PATIENCE}s" "$@" >/dev/null; }
 
 # Waits until the scheduler has found no GPU for a pod.
 expect_no_gpu_for() {
@@ -58,11 +62,13 @@ expect_no_gpu_for() {
     '.spec.nodeName == null and any(.status.conditions[]?; .message // "" | contains("cannot allocate all claims"))'
 }
 
-# claim_of POD FILTER: a jq filter on the pod's claim.
+# claim_of POD FILTER: a jq filter on each of the pod's claims.
 claim_of() {
-  local name
-  name=$(pod "$1" '.status.resourceClaimStatuses[0].resourceClaimName')
-  api_query "/apis/resource.k8s.io/v1/namespaces/default/resourceclaims/$name" "$2"
+  local names name
+  names=$(pod "$1" '.status.resourceClaimStatuses[].resourceClaimName') || return
+  for name in $names; do
+    api_query "/apis/resource.k8s.io/v1/namespaces/$NAMESPACE/resourceclaims/$name" "$2" || return
+  done
 }
 
 # The PCI addresses of the GPUs that the scheduler gave to a pod.
@@ -71,7 +77,7 @@ gpus_of() {
     sed -E 's/^(.*)-(..)-(..)-(.)-0x....$/\1:\2:\3.\4/' | sorted_words
 }
 
-in_pod() { kubectl exec "$1" -- "${@:2}"; }
+in_pod() { kubectl exec --namespace "$NAMESPACE" "$1" -- "${@:2}"; }
 
 # The character devices in a pod's /dev beyond those of every container, in the form of `drm_nodes`.
 nodes_in() {
@@ -115,6 +121,8 @@ access_in() {
     done' "$2" | paste -sd ' '
 }
 
+container_of() { pod "$1" '.status.containerStatuses[0].containerID | ltrimstr("containerd://")'; }
+
 # When the pod's first process started, in ticks since boot. It changes if the container restarts.
 start_time_of() { in_pod "$1" cut -d ' ' -f 22 /proc/1/stat; }
 
@@ -125,4 +133,14 @@ expect_untouched() {
   expect_own_nodes "$1"
   uid=$(claim_of "$1" .metadata.uid)
   [[ -f $(spec_of "$uid") && -f $(record_of "$uid") ]] || fail "pod $1 has lost its spec or record: $(claim_files)"
+}
+
+pod_log() { api_get "/api/v1/namespaces/$NAMESPACE/pods/$1/log"; }
+
+# run_example NAME...: applies these files of deploy/examples, and waits until the pods of those names have succeeded.
+run_example() {
+  local name
+  ctr -n k8s.io images tag --force localhost/busybox:1 docker.io/library/busybox:1 >/dev/null
+  for name; do kubectl apply -f "$REPO/deploy/examples/$name.yaml" >/dev/null; done
+  for name; do expect_soon "the phase of pod $name" Succeeded pod "$name" .status.phase; done
 }

@@ -70,8 +70,6 @@ upgrade_to_ours() {
   expect "the claims in Intel's state file" "$claims" intel_claims
 }
 
-container_of() { pod "$1" '.status.containerStatuses[0].containerID | ltrimstr("containerd://")'; }
-
 # expect_return_after CMD...: CMD ends the containers of both pods, and new ones get the same GPUs.
 expect_return_after() {
   local name

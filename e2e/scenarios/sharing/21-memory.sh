@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# Claims for memory fit up to the A770's 16 GiB and no further. The example's 10 GiB fit beside 6.
+use_machine three-gpus
+use_rules by-memory
+
+create_pods memory-6gi first second
+start_pods memory-4gi third
+wait_for_pods first second
+create_pods memory-1mi extra
+for name in first second third; do expect_gpu "$name" "$CARD"; done
+expect_no_gpu_for extra
+
+delete_pods extra second third
+run_example llm-server
+expect "what pod llm-server saw" "pci-$CARD-card"$'\n'"pci-$CARD-render" pod_log llm-server
