@@ -1,4 +1,4 @@
-foreach(name registration dra health)
+foreach(name registration dra health deviceplugin podresources)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
