@@ -4,11 +4,12 @@
 
 #include <csignal>
 
+#include "cmd/kubelet-gpu-plugin/dra_side.h"
 #include "lib/base/loop.h"
+#include "lib/deviceplugin/manager.h"
 #include "lib/kernel/folder_watch.h"
 #include "lib/kube/claims.h"
-#include "lib/kube/publisher.h"
-#include "lib/kubelet/plugin.h"
+#include "lib/kubelet/pod_watch.h"
 #include "lib/kubelet/probes.h"
 
 namespace intel_gpu {
@@ -28,30 +29,30 @@ Fd CatchSignals() {
   return Fd(signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
+absl::StatusOr<std::unique_ptr<kube::Api>> Connect(const config::Config& config, const std::string& version) {
+  ASSIGN_OR_RETURN(const kube::Credentials credentials,
+                   config.kubeconfig.empty() ? kube::InCluster(getenv) : kube::FromKubeconfig(config.kubeconfig));
+  return kube::Api::Create(credentials, {"kubelet-gpu-plugin/" + version, config.kube_api_qps, config.kube_api_burst});
+}
+
 class Daemon {
  public:
   Daemon(const config::Config& config, Host& host, std::string version)
       : config_(config),
         host_(host),
         version_(std::move(version)),
-        specs_(host.disk, {config.cdi_root, config.plugin_folder(), config.node_name, config.by_path}),
-        intel_specs_(host.disk, config.cdi_root, config.intel_cdi_root),
-        intel_claims_(host.disk, config.plugin_folder()),
-        node_(
-            {.kernel = host.kernel,
-             .store = host.store,
-             .intel_claims = intel_claims_,
-             .specs = specs_,
-             .intel_specs = intel_specs_,
-             .fetch = [this](const ClaimRef& ref,
-                             const Caller& caller) { return kube::FetchClaim(*api_, ref, config_.node_name, caller); },
-             .policy = config.policy,
-             .stale_after = config.stale_claim_timeout}),
-        plugin_(node_, {config.node_name, config.plugin_folder(), config.registry_folder()}) {}
+        node_({.kernel = host.kernel,
+               .store = host.store,
+               .intel_claims = host.intel_claims,
+               .specs = host.specs,
+               .fetch = std::bind_front(&Daemon::Fetch, this),
+               .policy = config.policy,
+               .stale_after = config.stale_claim_timeout}) {}
 
   absl::Status Run() {
     RETURN_IF_ERROR(Open());
-    log::Info("kubelet-gpu-plugin ", version_, " starts on node ", config_.node_name);
+    log::Info("kubelet-gpu-plugin ", version_, " starts", config_.node_name.empty() ? "" : " on node ",
+              config_.node_name);
     for (const std::string& notice : config_.notices) log::Warning(notice);
 
     loop_.Watch(signals_.get(), [this] { loop_.Stop(); });
@@ -65,14 +66,19 @@ class Daemon {
  private:
   // All that a wrong setting can fail, before the first line of the log.
   absl::Status Open() {
-    RETURN_IF_ERROR(
-        Within("the CDI folder " + config_.cdi_root + " (--cdi-root) cannot be used", specs_.CheckWritable()));
+    RETURN_IF_ERROR(Within("the CDI folder " + config_.cdi_root + " (--cdi-root) cannot be used",
+                           host_.specs.claims.CheckWritable()));
     RETURN_IF_ERROR(Within("the kubelet's folder (--kubelet-root) cannot be used",
                            host_.disk.MakeFolders(config_.plugin_folder())));
-    ASSIGN_OR_RETURN(const kube::Credentials credentials,
-                     config_.kubeconfig.empty() ? kube::InCluster(getenv) : kube::FromKubeconfig(config_.kubeconfig));
-    ASSIGN_OR_RETURN(api_, kube::Api::Create(credentials, {"kubelet-gpu-plugin/" + version_, config_.kube_api_qps,
-                                                           config_.kube_api_burst}));
+    if (config_.policy.dra) {
+      ASSIGN_OR_RETURN(api_, Connect(config_, version_));
+      dra_.emplace(config_, *api_, node_);
+    }
+    if (config_.policy.device_plugin.serves()) {
+      device_plugin_.emplace(
+          deviceplugin::Source{node_.state(), host_.specs.device_plugin, config_.policy.device_plugin},
+          deviceplugin::Sockets{config_.device_plugin_root, config_.pod_resources_socket()});
+    }
     kubelet::CaptureGrpcLog();
     if (config_.healthcheck_port < 0) return absl::OkStatus();
     const kubelet::Probes::Checks checks{[this] { return Live(); }, [this] { return Ready(); }};
@@ -83,14 +89,25 @@ class Daemon {
   // This can take long, so it runs beside the loop.
   absl::Status Start() {
     ASSIGN_OR_RETURN(lock_, LockFile(lock_path_));
-    RETURN_IF_ERROR(node_.Start());
-    RETURN_IF_ERROR(plugin_.Start());
-    publisher_.emplace(*api_, config_.node_name,
-                       kube::Publisher::Source{[this] { return node_.state().devices(); }, devices_changed_,
-                                               [this](const Gates& gates) { node_.SetGates(gates); }});
+    RETURN_IF_ERROR(node_.Start(pods_.AskFirst()));
+    if (dra_) RETURN_IF_ERROR(dra_->Start());
     serving_ = true;
+    loop_.Watch(devices_changed_.fd(), [this] {
+      devices_changed_.Take();
+      FollowDevices();
+    });
     WatchFolders();
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<Claim> Fetch(const ClaimRef& ref, const Caller& caller) {
+    if (!api_) return Refused("DRA is turned off");
+    return kube::FetchClaim(*api_, ref, config_.node_name, caller);
+  }
+
+  void FollowDevices() {
+    pods_.Kick();
+    if (device_plugin_) device_plugin_->Mend();
   }
 
   // inotify makes it prompt. The timer covers a host that has none to spare, and a folder that was made anew.
@@ -121,12 +138,16 @@ class Daemon {
       host_.disk.MakeFolders(config_.plugin_folder()).IgnoreError();
       if (absl::StatusOr<Fd> lock = LockFile(lock_path_); lock.ok()) lock_ = *std::move(lock);
     }
-    for (const std::string& folder : {config_.plugin_folder(), config_.registry_folder(), config_.cdi_root}) {
+    std::vector<std::string> folders = {config_.plugin_folder(), config_.cdi_root};
+    if (dra_) folders.push_back(config_.registry_folder());
+    if (device_plugin_) folders.push_back(config_.device_plugin_root);
+    for (const std::string& folder : folders) {
       host_.disk.MakeFolders(folder).IgnoreError();
       if (folders_) folders_->Add(folder).IgnoreError();
     }
     node_.Repair();
-    plugin_.Mend();
+    if (dra_) dra_->plugin().Mend();
+    FollowDevices();
   }
 
   void Fail(const absl::Status& status) {
@@ -138,10 +159,10 @@ class Daemon {
   // Neither a GPU nor the API server counts here: a restart would not mend them.
   bool Live() {
     node_.state().Read([](const Snapshot&) {});
-    return loop_.Answers(Now() + kLoopPatience) && plugin_.sound();
+    return loop_.Answers(Now() + kLoopPatience) && (!dra_ || dra_->plugin().sound());
   }
 
-  bool Ready() const { return serving_ && plugin_.registered() && publisher_->published(); }
+  bool Ready() const { return serving_ && (!dra_ || dra_->ready()) && (!device_plugin_ || device_plugin_->ready()); }
 
   const config::Config& config_;
   Host& host_;
@@ -153,14 +174,12 @@ class Daemon {
   Fd lock_;
   std::optional<kernel::FolderWatch> folders_;
   std::unique_ptr<kube::Api> api_;
-  const cdi::ClaimSpecs specs_;
-  const cdi::IntelSpecs intel_specs_;
-  checkpoint::IntelClaims intel_claims_;
   node::Node node_;
-  kubelet::Plugin plugin_;
+  kubelet::PodWatch pods_{node_, config_.pod_resources_socket()};
+  std::optional<DraSide> dra_;
+  std::optional<deviceplugin::Manager> device_plugin_;
   const Flag devices_changed_;
   const node::State::Subscription subscription_{node_.state(), devices_changed_};
-  std::optional<kube::Publisher> publisher_;
   std::unique_ptr<kubelet::Probes> probes_;
 
   std::atomic<bool> serving_ = false;
@@ -170,7 +189,10 @@ class Daemon {
     if (const absl::Status status = Start(); !status.ok()) Fail(status);
   }};
   Job mender_{[this] { Mend(); }};
-  Job stopper_{[this] { plugin_.Stop(); }};
+  Job stopper_{[this] {
+    if (dra_) dra_->plugin().Stop();
+    if (device_plugin_) device_plugin_->Stop();
+  }};
 };
 
 }  // namespace

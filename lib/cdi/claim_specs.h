@@ -36,12 +36,12 @@ class ClaimSpecs {
   absl::Status Sweep(const std::function<bool(const Uid&)>& known) const;
   // Keeps the node-wide folder of ByPath::kAll. One caller at a time.
   absl::Status WriteNodeLinks(const Devices& devices) const;
+  std::string NodeLinks() const { return options_.plugin_folder + "/by-path"; }
   bool has_node_links() const { return options_.by_path == ByPath::kAll; }
 
  private:
   std::string PathOf(const Uid& uid) const;
   std::string MountsOf(const Uid& uid) const { return absl::StrCat(options_.plugin_folder, "/mounts/", uid.text()); }
-  std::string NodeLinks() const { return options_.plugin_folder + "/by-path"; }
 
   Disk& disk_;
   const Options options_;

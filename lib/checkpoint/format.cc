@@ -86,7 +86,7 @@ absl::StatusOr<Note> DecodeNote(absl::string_view text) {
 }
 
 std::string Encode(const Arrangement& arrangement) {
-  Json json = {{"consumableShares", arrangement.way.sharing.ToString()}};
+  Json json = {{"consumableShares", arrangement.way.sharing.ToString()}, {"side", ToString(arrangement.way.side)}};
   for (const Holder& holder : arrangement.awaited) {
     json["awaited"].emplace_back(EncodeRef(holder.ref))["shares"] = holder.shares;
   }
@@ -98,6 +98,9 @@ absl::StatusOr<Arrangement> DecodeArrangement(absl::string_view text) {
   Arrangement arrangement;
   ASSIGN_OR_RETURN(arrangement.way.sharing,
                    Within("consumableShares", Sharing::Parse(TextAt(json, {"consumableShares"}))));
+  for (const Side side : {Side::kDevicePlugin, Side::kBoth}) {
+    if (TextAt(json, {"side"}) == ToString(side)) arrangement.way.side = side;
+  }
   for (const Json& entry : ListAt(json, {"awaited"})) {
     ASSIGN_OR_RETURN(ClaimRef ref, DecodeRef(entry));
     arrangement.awaited.push_back({std::move(ref), TrueAt(entry, {"shares"})});

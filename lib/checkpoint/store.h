@@ -49,11 +49,12 @@ class Store {
   Claims LoadEarlierClaims() const;
   // Keeps one of those past the sweep, until it is saved or removed.
   absl::Status Carry(const Claim& claim) const;
+  // A place for other files that last one boot.
+  std::string Folder(absl::string_view kind) const { return absl::StrCat(state_, "/", boot_id_, "/", kind); }
   // Removes what other boots and unfinished writes have left.
   absl::Status Sweep() const;
 
  private:
-  std::string Folder(absl::string_view kind) const { return absl::StrCat(state_, "/", boot_id_, "/", kind); }
   std::string PathOf(const Uid& uid, absl::string_view kind = "claims") const;
   std::string PathOf(const PciAddress& address) const;
 

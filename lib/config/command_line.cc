@@ -80,7 +80,7 @@ void Declare(CLI::App& app, const std::vector<Flag>& flags, std::map<std::string
 }
 
 absl::Status Apply(const Flag& flag, const std::string& source, const std::string& value, Config& config) {
-  if (const absl::Status wanted = flag.set(value, config); !wanted.ok()) {
+  if (const absl::Status wanted = flag.set(value); !wanted.ok()) {
     return Invalid(source, " is ", Quoted(value), ", but must be ", wanted.message());
   }
   if (!flag.has_effect) config.notices.push_back(source + " has no effect");
@@ -90,7 +90,8 @@ absl::Status Apply(const Flag& flag, const std::string& source, const std::strin
 }  // namespace
 
 absl::StatusOr<Config> Parse(const std::vector<std::string>& arguments, const Environment& environment) {
-  const std::vector<Flag> flags = Flags();
+  Config config;
+  const std::vector<Flag> flags = Flags(config);
   ASSIGN_OR_RETURN(std::vector<std::string> words, Respell(arguments, flags));
   std::ranges::reverse(words);  // CLI11 takes them from the back.
 
@@ -108,7 +109,6 @@ absl::StatusOr<Config> Parse(const std::vector<std::string>& arguments, const En
     return Invalid(error.what(), ". See --help");
   }
 
-  Config config;
   for (const Subcommand& subcommand : kSubcommands) {
     if (app.got_subcommand(subcommand.name)) config.command = subcommand.command;
   }
@@ -119,7 +119,7 @@ absl::StatusOr<Config> Parse(const std::vector<std::string>& arguments, const En
     } else if (variable != nullptr && *variable != '\0') {
       RETURN_IF_ERROR(Apply(flag, flag.variable, variable, config));
     } else if (!flag.default_value.empty()) {
-      RETURN_IF_ERROR(flag.set(flag.default_value, config));
+      RETURN_IF_ERROR(flag.set(flag.default_value));
     }
   }
   RETURN_IF_ERROR(Complete(config));

@@ -26,6 +26,7 @@ struct Config {
   int healthcheck_port = 0;  // -1 turns the service off.
   Duration stale_claim_timeout{};
 
+  std::string device_plugin_root;
   Policy policy;
   std::string rules;  // These two are read into the policy.
   std::string rules_file;
@@ -43,6 +44,7 @@ struct Config {
 
   std::string plugin_folder() const { return absl::StrCat(kubelet_root, "/plugins/", kDriverName); }
   std::string registry_folder() const { return kubelet_root + "/plugins_registry"; }
+  std::string pod_resources_socket() const { return kubelet_root + "/pod-resources/kubelet.sock"; }
 };
 
 }  // namespace intel_gpu::config

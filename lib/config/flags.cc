@@ -1,97 +1,10 @@
 #include "lib/config/flags.h"
 
-#include <filesystem>
-
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
-#include "absl/time/time.h"
 #include "lib/base/files.h"
 #include "lib/config/rules.h"
 
 namespace intel_gpu::config {
 namespace {
-
-using Setter = Flag::Setter;
-
-Setter Text(std::string Config::*member) {
-  return [=](const std::string& value, Config& config) {
-    config.*member = value;
-    return absl::OkStatus();
-  };
-}
-
-// Others open these paths too, from another working folder, so they are made absolute.
-Setter Path(std::string Config::*member) {
-  return [=](const std::string& value, Config& config) {
-    std::error_code error;
-    std::string path = std::filesystem::absolute(value, error);
-    if (value.empty() || error) return Invalid("a path");
-    while (path.size() > 1 && path.back() == '/') path.pop_back();
-    config.*member = path;
-    return absl::OkStatus();
-  };
-}
-
-template <typename Number>
-Setter Ranged(Number Config::*member, Number low, Number high) {
-  return [=](const std::string& value, Config& config) {
-    Number& number = config.*member;
-    bool parsed = false;
-    if constexpr (std::is_integral_v<Number>) {
-      parsed = absl::SimpleAtoi(value, &number);
-    } else {
-      parsed = absl::SimpleAtod(value, &number);
-    }
-    return parsed && number >= low && number <= high ? absl::OkStatus() : Invalid("a number from ", low, " to ", high);
-  };
-}
-
-Setter Port(int Config::*member) {
-  return [=](const std::string& value, Config& config) {
-    const bool valid = Ranged(member, -1, 65535)(value, config).ok() && config.*member != 0;
-    return valid ? absl::OkStatus() : Invalid("a port from 1 to 65535, or -1 for none");
-  };
-}
-
-Setter Length(Duration Config::*member) {
-  return [=](const std::string& value, Config& config) {
-    absl::Duration length;
-    if (!absl::ParseDuration(value, &length) || length < absl::ZeroDuration() || length > absl::Hours(24 * 365)) {
-      return Invalid("a length of time up to a year, like 90s or 10m");
-    }
-    config.*member = absl::ToChronoNanoseconds(length);
-    return absl::OkStatus();
-  };
-}
-
-template <typename Value>
-Setter OneOf(Value Config::*member, std::vector<std::pair<std::string, Value>> choices) {
-  return [=](const std::string& value, Config& config) {
-    std::vector<std::string> names;
-    for (const auto& [name, choice] : choices) {
-      names.push_back(name);
-      if (name != value) continue;
-      config.*member = choice;
-      return absl::OkStatus();
-    }
-    return Invalid("one of ", absl::StrJoin(names, ", "));
-  };
-}
-
-// With no member, the value is only checked.
-Setter Bool(bool Config::*member) {
-  return [=](const std::string& value, Config& config) {
-    bool parsed = false;
-    if (!absl::SimpleAtob(value, &parsed)) return Invalid("true or false");
-    if (member != nullptr) config.*member = parsed;
-    return absl::OkStatus();
-  };
-}
-
-absl::Status SetSharing(const std::string& value, Config& config) {
-  ASSIGN_OR_RETURN(config.policy.sharing, Sharing::Parse(value));
-  return absl::OkStatus();
-}
 
 absl::StatusOr<std::vector<Rule>> ReadRules(const Config& config) {
   if (config.rules_file.empty() && config.rules.empty()) return std::vector<Rule>();
@@ -101,46 +14,82 @@ absl::StatusOr<std::vector<Rule>> ReadRules(const Config& config) {
   return Within(config.rules_file, ParseRules(text));
 }
 
+absl::Status CheckSides(const Policy& policy) {
+  if (!policy.dra && !policy.device_plugin.serves())
+    return Invalid("--dra=false leaves nothing to serve: add --device-plugin");
+  for (size_t i = 0; i < policy.rules.size(); ++i) {
+    const std::optional<Side> side = policy.rules[i].side;
+    if (side == Side::kDra && !policy.dra) return Invalid("rule ", i + 1, ": api is dra, but --dra is off");
+    if (side == Side::kDevicePlugin && !policy.device_plugin.enabled) {
+      return Invalid("rule ", i + 1, ": api is devicePlugin, but --device-plugin is off");
+    }
+  }
+  return absl::OkStatus();
+}
+
 Flag WithoutEffect(std::string name, std::string letter, std::string variable, std::string type) {
   Flag flag{std::move(name), std::move(letter), std::move(variable), std::move(type), "", "Accepted; has no effect"};
-  flag.set = flag.is_bool() ? Bool(nullptr) : [](const std::string&, Config&) { return absl::OkStatus(); };
+  flag.set = [is_bool = flag.is_bool()](const std::string& value) {
+    bool ignored = false;
+    return is_bool ? Bool(ignored)(value) : absl::OkStatus();
+  };
   flag.has_effect = false;
   return flag;
 }
 
 }  // namespace
 
-std::vector<Flag> Flags() {
+std::vector<Flag> Flags(Config& config) {
+  DevicePluginPolicy& plugin = config.policy.device_plugin;
   return {
-      {"node-name", "", "NODE_NAME", "NAME", "", "This node's name; required to serve", Text(&Config::node_name)},
-      {"sysfs-root", "", "SYSFS_ROOT", "PATH", "/sys", "Where the host's sysfs is", Path(&Config::sysfs_root)},
-      {"devfs-root", "", "DEVFS_ROOT", "PATH", "/dev", "Where the host's /dev is", Path(&Config::devfs_root)},
-      {"cdi-root", "", "CDI_ROOT", "PATH", "/var/run/cdi", "The folder for CDI specs", Path(&Config::cdi_root)},
+      {"node-name", "", "NODE_NAME", "NAME", "", "This node's name; required to serve", Text(config.node_name)},
+      {"sysfs-root", "", "SYSFS_ROOT", "PATH", "/sys", "Where the host's sysfs is", Path(config.sysfs_root)},
+      {"devfs-root", "", "DEVFS_ROOT", "PATH", "/dev", "Where the host's /dev is", Path(config.devfs_root)},
+      {"cdi-root", "", "CDI_ROOT", "PATH", "/var/run/cdi", "The folder for CDI specs", Path(config.cdi_root)},
       {"intel-cdi-root", "", "INTEL_CDI_ROOT", "PATH", "/etc/cdi", "Where Intel's driver left its CDI specs",
-       Path(&Config::intel_cdi_root)},
+       Path(config.intel_cdi_root)},
       {"kubelet-root", "", "KUBELET_ROOT", "PATH", "/var/lib/kubelet", "The kubelet's folder, by its host path",
-       Path(&Config::kubelet_root)},
+       Path(config.kubelet_root)},
       {"healthcheck-port", "", "HEALTHCHECK_PORT", "PORT", "51516", "The port for gRPC probes; -1 for none",
-       Port(&Config::healthcheck_port)},
+       Port(config.healthcheck_port)},
       {"stale-claim-timeout", "", "STALE_CLAIM_TIMEOUT", "TIME", "10m",
-       "How long a claim that is no longer allocated may block its GPU", Length(&Config::stale_claim_timeout)},
+       "How long a claim that is no longer allocated may block its GPU", Length(config.stale_claim_timeout)},
       {"consumable-shares", "", "CONSUMABLE_SHARES", "MODE", "disabled",
-       "How GPUs are shared: disabled, unlimited, memory or a number", SetSharing},
-      {"gpu-rules", "", "GPU_RULES", "YAML", "", "Rules for each GPU", Text(&Config::rules)},
-      {"gpu-rules-file", "", "GPU_RULES_FILE", "PATH", "", "A file with those rules", Path(&Config::rules_file)},
+       "How GPUs are shared: disabled, unlimited, memory or a number", Shares(config.policy.sharing)},
+      {"gpu-rules", "", "GPU_RULES", "YAML", "", "Rules for each GPU", Text(config.rules)},
+      {"gpu-rules-file", "", "GPU_RULES_FILE", "PATH", "", "A file with those rules", Path(config.rules_file)},
       {"bypath", "", "BYPATH", "single|all|none", "single", "Whose links containers get in /dev/dri/by-path",
-       OneOf(&Config::by_path, {{"single", ByPath::kSingle}, {"all", ByPath::kAll}, {"none", ByPath::kNone}})},
-      {"kubeconfig", "", "KUBECONFIG", "FILES", "", "Credentials outside a pod", Text(&Config::kubeconfig)},
+       OneOf(config.by_path, {{"single", ByPath::kSingle}, {"all", ByPath::kAll}, {"none", ByPath::kNone}})},
+      {"dra", "", "DRA_ENABLED", "BOOL", "true", "Serve DRA; without it no API server is needed",
+       Bool(config.policy.dra)},
+      {"device-plugin", "", "DEVICE_PLUGIN", "BOOL", "false", "Serve gpu.intel.com/i915 and gpu.intel.com/xe",
+       Bool(plugin.enabled)},
+      {"shared-dev-num", "", "SHARED_DEV_NUM", "NUMBER", "1", "Containers for each GPU of the device plugin",
+       Ranged(plugin.slots, 1, kMaxSlots)},
+      {"allocation-policy", "", "ALLOCATION_POLICY", "none|balanced|packed", "none",
+       "Which GPU the device plugin prefers",
+       OneOf(plugin.allocation, {{"none", AllocationPolicy::kNone},
+                                 {"balanced", AllocationPolicy::kBalanced},
+                                 {"packed", AllocationPolicy::kPacked}})},
+      {"enable-monitoring", "", "ENABLE_MONITORING", "BOOL", "false", "Serve a resource that gives every GPU",
+       Bool(plugin.monitoring)},
+      {"monitoring-mode", "", "MONITORING_MODE", "single|split", "single", "One such resource, or one for each driver",
+       OneOf(plugin.split_monitoring, {{"single", false}, {"split", true}})},
+      {"allow-ids", "", "ALLOW_IDS", "IDS", "", "The only PCI ids for the device plugin", PciIds(plugin.allowed)},
+      {"deny-ids", "", "DENY_IDS", "IDS", "", "PCI ids to keep from the device plugin", PciIds(plugin.denied)},
+      {"device-plugin-root", "", "DEVICE_PLUGIN_ROOT", "PATH", "/var/lib/kubelet/device-plugins",
+       "The kubelet's folder for device plugins", Path(config.device_plugin_root)},
+      {"kubeconfig", "", "KUBECONFIG", "FILES", "", "Credentials outside a pod", Text(config.kubeconfig)},
       {"kube-api-qps", "", "KUBE_API_QPS", "NUMBER", "", "API requests a second; no limit unless given",
-       Ranged(&Config::kube_api_qps, 0.0, 1e5)},
+       Ranged(config.kube_api_qps, 0.0, 1e5)},
       {"kube-api-burst", "", "KUBE_API_BURST", "NUMBER", "", "API requests at once; no limit unless given",
-       Ranged(&Config::kube_api_burst, 0, 100000)},
+       Ranged(config.kube_api_burst, 0, 100000)},
       {"v", "v", "V", "LEVEL", "0", "From 4, log each request and each look at a GPU",
-       Ranged(&Config::verbosity, 0, 1000)},
+       Ranged(config.verbosity, 0, 1000)},
       {"logging-format", "", "LOGGING_FORMAT", "text|json", "text", "The form of log lines",
-       OneOf(&Config::log_format, {{"text", log::Format::kText}, {"json", log::Format::kJson}})},
+       OneOf(config.log_format, {{"text", log::Format::kText}, {"json", log::Format::kJson}})},
       {"output", "", "", "text|json", "text", "The form of what list prints",
-       OneOf(&Config::json_output, {{"text", false}, {"table", false}, {"json", true}})},
+       OneOf(config.json_output, {{"text", false}, {"table", false}, {"json", true}})},
       WithoutEffect("health-monitoring", "m", "HEALTH_MONITORING", "BOOL"),
       WithoutEffect("health-monitoring-optional", "o", "HEALTH_MONITORING_OPTIONAL", "BOOL"),
       WithoutEffect("ignore-health-warning", "w", "IGNORE_HEALTH_WARNING", "BOOL"),
@@ -154,12 +103,14 @@ std::vector<Flag> Flags() {
 
 absl::Status Complete(Config& config) {
   if (config.node_name.empty()) {
-    if (config.command == Command::kServe) return Invalid("the node's name is missing: set NODE_NAME or --node-name");
+    if (config.command == Command::kServe && config.policy.dra)
+      return Invalid("the node's name is missing: set NODE_NAME or --node-name");
   } else if (!IsDnsSubdomain(config.node_name)) {
     return Invalid("NODE_NAME (--node-name) is ", Quoted(config.node_name), ", which is no name of a Kubernetes node");
   }
   config.policy.node_name = config.node_name;
   ASSIGN_OR_RETURN(config.policy.rules, ReadRules(config));
+  RETURN_IF_ERROR(CheckSides(config.policy));
   // One half of the limit brings the other, with Intel's default.
   if (config.kube_api_qps > 0 && config.kube_api_burst == 0) config.kube_api_burst = 10;
   if (config.kube_api_burst > 0 && config.kube_api_qps == 0) config.kube_api_qps = 5;

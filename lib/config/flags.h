@@ -1,18 +1,15 @@
 // The table of flags: their names, variables, defaults and checks.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "lib/config/config.h"
+#include "lib/config/setters.h"
 
 namespace intel_gpu::config {
 
 struct Flag {
-  // Stores a value, or says what is wanted instead.
-  using Setter = std::function<absl::Status(const std::string& value, Config& config)>;
-
   std::string name;
   std::string letter;
   std::string variable;
@@ -25,7 +22,8 @@ struct Flag {
   bool is_bool() const { return type == "BOOL"; }
 };
 
-std::vector<Flag> Flags();
+// Their setters write to `config`.
+std::vector<Flag> Flags(Config& config);
 
 // Checks what no single flag shows, and fills in what one flag implies for another.
 absl::Status Complete(Config& config);

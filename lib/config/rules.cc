@@ -1,6 +1,7 @@
 #include "lib/config/rules.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "lib/config/yaml.h"
 
@@ -48,6 +49,13 @@ absl::StatusOr<std::string> ToNode(const std::string& text) {
   return text;
 }
 
+absl::StatusOr<Side> ToSide(const std::string& text) {
+  for (const Side side : {Side::kDra, Side::kDevicePlugin}) {
+    if (absl::EqualsIgnoreCase(text, ToString(side))) return side;
+  }
+  return Invalid("dra or devicePlugin");
+}
+
 absl::StatusOr<bool> ToBool(const std::string& text) {
   bool value = false;
   if (!absl::SimpleAtob(text, &value)) return Invalid("true or false");
@@ -87,8 +95,10 @@ absl::Status ReadMatchKey(const std::string& name, const Json& value, Match& mat
 
 absl::Status ReadRuleKey(const std::string& key, const Json& value, Rule& rule) {
   if (key == "consumableShares") return ReadOne(key, value, Sharing::Parse, rule.sharing);
+  if (key == "api") return ReadOne(key, value, ToSide, rule.side);
   if (key == "exclude") return ReadOne(key, value, ToBool, rule.exclude);
-  if (key != "match") return Invalid("unknown key ", Quoted(key), ". There are match, consumableShares and exclude");
+  if (key != "match")
+    return Invalid("unknown key ", Quoted(key), ". There are match, consumableShares, api and exclude");
   // An empty one is most likely a file that was cut short, and would match every GPU.
   if (!value.is_object() || value.empty())
     return Invalid("match must have a key, like {kind: integrated}, or be left out");
@@ -101,6 +111,7 @@ absl::StatusOr<Rule> ReadRule(const Json& json) {
   Rule rule;
   for (const auto& item : json.items()) RETURN_IF_ERROR(ReadRuleKey(item.key(), item.value(), rule));
   if (rule.exclude && rule.sharing) return Invalid("it has both exclude and consumableShares");
+  if (rule.exclude && rule.side) return Invalid("it has both exclude and api");
   return rule;
 }
 

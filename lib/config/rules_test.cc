@@ -33,7 +33,7 @@ TEST(Rules, EachKeyMatchesInEachSpelling) {
 
 TEST(Rules, TheFirstMatchWinsAndTheFlagFillsIn) {
   const Verdict verdict = Judge("gpus: [{match: {driver: xe}, exclude: true}, {consumableShares: 3}, {exclude: true}]");
-  EXPECT_EQ(verdict, (Verdict{.rule = 2, .way = {{Sharing::Mode::kCount, 3}}}));
+  EXPECT_EQ(verdict, (Verdict{.rule = 2, .way = {{Sharing::Mode::kCount, 3}}, .slots = 3}));
   EXPECT_EQ(Judge("- match: {driver: i915}").way.sharing.ToString(), "unlimited");
   EXPECT_EQ(Judge("[]").way.sharing.ToString(), "unlimited");
 }

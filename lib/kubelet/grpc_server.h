@@ -23,6 +23,8 @@ void CaptureGrpcLog();
 
 // The address by which gRPC knows the Unix socket at the absolute `path`.
 std::string UnixAddress(const std::string& path);
+// False for a socket that a dead process has left.
+bool IsListening(const std::string& path);
 
 class GrpcServer {
  public:

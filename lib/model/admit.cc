@@ -38,6 +38,11 @@ absl::Status CheckFit(const Snapshot& snapshot, const Claim& claim, const PciAdd
     const bool same = old.Owns(address) == claim.Owns(address) && old.UseOf(address) == claim.UseOf(address);
     if (old.Uses(address) && (same || old.adopted)) return absl::OkStatus();
   }
+  const auto device = snapshot.devices.find(address);
+  if (device != snapshot.devices.end() && !HasDra(device->second.arrangement.way.side)) {
+    return Refused(Subject(address),
+                   ": it is on the device plugin side now. Delete the pod so that it is scheduled anew");
+  }
   Amounts others;
   for (const auto& [uid, holder] : snapshot.claims) {
     if (uid == claim.ref.uid || !holder.Uses(address)) continue;

@@ -21,6 +21,7 @@ struct Holder {
 struct Arrangement {
   Way way;  // The one under which the GPU was last offered.
   std::vector<Holder> awaited;
+  std::vector<std::string> awaited_pods;  // Of a device plugin. These do not outlive a boot.
 
   bool operator==(const Arrangement&) const = default;
 };
@@ -35,6 +36,8 @@ struct Gates {
 // The way that `verdict` comes to on this cluster; empty if that depends on a gate that is not known yet.
 std::optional<Way> WantedWay(const Verdict& verdict, const Gates& gates);
 
-Arrangement Advance(const Arrangement& current, const Way& wanted, const std::vector<Holder>& holders);
+// `pods` hold the GPU through a device plugin, ours or Intel's; it is empty if the kubelet could not be asked.
+Arrangement Advance(const Arrangement& current, const Way& wanted, const std::vector<Holder>& holders,
+                    const std::optional<std::vector<std::string>>& pods);
 
 }  // namespace intel_gpu

@@ -62,19 +62,31 @@ Attributes AttributesOf(const Gpu& gpu) {
 
 absl::Status CheckOffered(const Device& device) {
   if (device.verdict.excluded) return Refused("rule ", device.verdict.rule, " excludes it");
+  if (device.verdict.way.side == Side::kNone) return Refused("neither DRA nor the device plugin is turned on for it");
   RETURN_IF_ERROR(CheckUsable(device.gpu));
-  if (device.undecided) return Refused("it is not known yet whether the cluster can share it");
-  if (const std::vector<Holder>& awaited = device.arrangement.awaited; !awaited.empty()) {
+  const Arrangement& arrangement = device.arrangement;
+  if (!arrangement.awaited.empty()) {
     const auto name = [](std::string* text, const Holder& holder) { *text += holder.ref.ToString(); };
-    return Refused("a change of its sharing waits for these claims to end: ", absl::StrJoin(awaited, ", ", name));
+    return Refused("a change of its sharing or side waits for these claims to end: ",
+                   absl::StrJoin(arrangement.awaited, ", ", name));
+  }
+  if (!arrangement.awaited_pods.empty()) {
+    return Refused("DRA waits for these device plugin pods to end: ", absl::StrJoin(arrangement.awaited_pods, ", "));
   }
   return absl::OkStatus();
+}
+
+// This does not wait for the gates, so it works while the API server is down.
+bool IsOfferedToDevicePlugin(const Device& device) {
+  return HasDevicePlugin(device.arrangement.way.side) && HasDevicePlugin(device.verdict.way.side) &&
+         CheckOffered(device).ok();
 }
 
 std::vector<Offer> OffersOf(const Devices& devices) {
   std::vector<Offer> offers;
   for (const auto& [address, device] : devices) {
-    if (CheckOffered(device).ok()) offers.push_back(OfferOf(device));
+    if (HasDra(device.arrangement.way.side) && !device.undecided && CheckOffered(device).ok())
+      offers.push_back(OfferOf(device));
   }
   return offers;
 }

@@ -43,10 +43,12 @@ struct Offer {
 // Those that the hardware decides. Every GPU has all of our own domain, because a selector fails on a missing one.
 Attributes AttributesOf(const Gpu& gpu);
 
-// OK if `device` is offered to the scheduler; otherwise why it is withheld, as a sentence about "it".
+// OK if `device` is offered on its side; otherwise why it is withheld, as a sentence about "it".
 absl::Status CheckOffered(const Device& device);
 
-// In the order of their addresses.
+bool IsOfferedToDevicePlugin(const Device& device);
+
+// Those on the DRA side, in the order of their addresses.
 std::vector<Offer> OffersOf(const Devices& devices);
 
 }  // namespace intel_gpu

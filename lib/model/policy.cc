@@ -20,6 +20,18 @@ bool Matches(const Match& match, const Gpu& gpu, const std::string& node_name) {
          Allows(match.drivers, gpu.driver) && Allows(match.kinds, gpu.kind) && Allows(match.nodes, node_name);
 }
 
+Side SideOf(const Policy& policy, const Rule& rule, bool id_allowed, const Sharing& sharing) {
+  const bool dra = policy.dra && rule.side != Side::kDevicePlugin;
+  if (!policy.device_plugin.enabled || !id_allowed || rule.side == Side::kDra) return dra ? Side::kDra : Side::kNone;
+  return dra && sharing.mode == Sharing::Mode::kUnlimited ? Side::kBoth : Side::kDevicePlugin;
+}
+
+uint32_t SlotsOf(const Policy& policy, const Rule& rule) {
+  if (rule.sharing && !rule.sharing->shared()) return 1;
+  if (rule.sharing && rule.sharing->count > 0) return std::min<uint32_t>(rule.sharing->count, kMaxSlots);
+  return static_cast<uint32_t>(policy.device_plugin.slots);
+}
+
 }  // namespace
 
 absl::StatusOr<Sharing> Sharing::Parse(absl::string_view text) {
@@ -45,18 +57,27 @@ std::string Sharing::ToString() const {
   return "disabled";
 }
 
+const char* ToString(Side side) {
+  constexpr const char* kNames[] = {"dra", "devicePlugin", "both", "none"};
+  return kNames[static_cast<int>(side)];
+}
+
 Verdict Decide(const Policy& policy, const Gpu& gpu) {
-  Verdict verdict{.way = {policy.sharing}};
-  const auto rule =
+  const auto found =
       std::ranges::find_if(policy.rules, [&](const Rule& each) { return Matches(each.match, gpu, policy.node_name); });
-  if (rule != policy.rules.end()) {
-    verdict.rule = static_cast<size_t>(rule - policy.rules.begin()) + 1;
-    verdict.excluded = rule->exclude;
-    verdict.way.sharing = rule->sharing.value_or(policy.sharing);
-  }
+  const Rule rule = found == policy.rules.end() ? Rule() : *found;
+  const bool id_allowed =
+      Allows(policy.device_plugin.allowed, gpu.id) && std::ranges::count(policy.device_plugin.denied, gpu.id) == 0;
+
+  Sharing sharing = rule.sharing.value_or(policy.sharing);
+  const Side side = rule.exclude ? Side::kNone : SideOf(policy, rule, id_allowed, sharing);
   // It takes two steps of memory to share any.
-  if (verdict.way.sharing.mode == Sharing::Mode::kMemory && gpu.memory < 2 * kMiB) verdict.way.sharing = {};
-  return verdict;
+  if (!HasDra(side) || (sharing.mode == Sharing::Mode::kMemory && gpu.memory < 2 * kMiB)) sharing = {};
+  return {.rule = found == policy.rules.end() ? 0 : static_cast<size_t>(found - policy.rules.begin()) + 1,
+          .excluded = rule.exclude,
+          .way = {sharing, side},
+          .slots = SlotsOf(policy, rule),
+          .monitored = id_allowed && !rule.exclude};
 }
 
 }  // namespace intel_gpu

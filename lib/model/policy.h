@@ -25,9 +25,16 @@ struct Sharing {
   bool operator==(const Sharing&) const = default;
 };
 
+// Through which API. The kubelet does not coordinate the two, so only a GPU that is shared without limit is on both.
+enum class Side { kDra, kDevicePlugin, kBoth, kNone };
+const char* ToString(Side side);
+inline bool HasDra(Side side) { return side == Side::kDra || side == Side::kBoth; }
+inline bool HasDevicePlugin(Side side) { return side == Side::kDevicePlugin || side == Side::kBoth; }
+
 // How a GPU is offered.
 struct Way {
-  Sharing sharing;
+  Sharing sharing;  // Among claims.
+  Side side = Side::kDra;
 
   bool operator==(const Way&) const = default;
 };
@@ -46,12 +53,31 @@ struct Rule {
   Match match;
   std::optional<Sharing> sharing;
   bool exclude = false;
+  std::optional<Side> side;
+};
+
+inline constexpr int kMaxSlots = 1000;
+
+enum class AllocationPolicy { kNone, kBalanced, kPacked };
+
+struct DevicePluginPolicy {
+  bool enabled = false;
+  int slots = 1;  // Containers for each GPU.
+  AllocationPolicy allocation = AllocationPolicy::kNone;
+  bool monitoring = false;
+  bool split_monitoring = false;
+  std::vector<uint16_t> allowed;  // Empty allows all.
+  std::vector<uint16_t> denied;
+
+  bool serves() const { return enabled || monitoring; }
 };
 
 struct Policy {
   std::string node_name;
   Sharing sharing;  // For a GPU whose rule does not say.
   std::vector<Rule> rules;
+  bool dra = true;
+  DevicePluginPolicy device_plugin;
 };
 
 // Whose links a container has in /dev/dri/by-path: its claim's GPUs, all of the node's, or none.
@@ -61,6 +87,8 @@ struct Verdict {
   size_t rule = 0;  // The first that matches, counted from 1; 0 if none does.
   bool excluded = false;
   Way way;
+  uint32_t slots = 1;     // Containers, on the device plugin side.
+  bool monitored = true;  // Monitoring pods get it.
 
   bool operator==(const Verdict&) const = default;
 };

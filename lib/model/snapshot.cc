@@ -1,5 +1,7 @@
 #include "lib/model/snapshot.h"
 
+#include "lib/base/files.h"
+
 namespace intel_gpu {
 
 const Device* Find(const Devices& devices, const GpuName& name) {
@@ -30,5 +32,23 @@ std::vector<Holder> HoldersOf(const Snapshot& snapshot, const PciAddress& addres
   std::ranges::sort(holders, {}, [](const Holder& holder) { return holder.ref.uid; });
   return holders;
 }
+
+bool PodUse::Of(const Gpu& gpu) const {
+  if (resource.empty()) return device == gpu.name().ToString();
+  return gpu.card && CardOfDeviceId(device) == BaseName(gpu.card->path);
+}
+
+std::optional<std::vector<std::string>> DevicePluginPodsOf(const Snapshot& snapshot, const Gpu& gpu) {
+  if (!snapshot.pod_uses) return std::nullopt;
+  std::set<std::string> pods;
+  for (const PodUse& use : *snapshot.pod_uses) {
+    if (!use.resource.empty() && use.Of(gpu)) pods.insert(absl::StrCat(use.ns, "/", use.pod));
+  }
+  return std::vector(pods.begin(), pods.end());
+}
+
+std::string DeviceId(const DeviceNode& card, uint32_t slot) { return absl::StrCat(BaseName(card.path), "-", slot); }
+
+std::string CardOfDeviceId(const std::string& id) { return id.substr(0, id.find('-')); }
 
 }  // namespace intel_gpu

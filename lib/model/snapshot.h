@@ -21,10 +21,27 @@ struct Device {
 using Devices = std::map<PciAddress, Device>;
 using Claims = std::map<Uid, Claim>;
 
+// One container's use of one device, as the kubelet reports it.
+struct PodUse {
+  std::string ns;
+  std::string pod;
+  std::string container;
+  std::string resource;  // Like `i915`. Empty for a claim.
+  std::string claim;     // Empty for a resource.
+  std::string device;    // The device plugin's id, or the GPU's name.
+
+  // False for monitoring, which has no one GPU.
+  bool Of(const Gpu& gpu) const;
+  auto operator<=>(const PodUse&) const = default;
+};
+
+using PodUses = std::set<PodUse>;
+
 struct Snapshot {
   Devices devices;
   Claims claims;
   Gates gates;
+  std::optional<PodUses> pod_uses;  // Kept fresh only while a GPU waits.
 
   Claims earlier;  // Those of earlier boots that have been neither prepared again nor unprepared.
   std::map<PciAddress, Amounts> used_before_boot;
@@ -43,5 +60,12 @@ Amounts UsedOf(const Claims& claims, const PciAddress& address);
 Amounts CapacityOf(const Device& device);
 
 std::vector<Holder> HoldersOf(const Snapshot& snapshot, const PciAddress& address);
+
+// As `namespace/name`; empty if that is unknown.
+std::optional<std::vector<std::string>> DevicePluginPodsOf(const Snapshot& snapshot, const Gpu& gpu);
+
+// The device plugin's ids, like `card0-3`.
+std::string DeviceId(const DeviceNode& card, uint32_t slot);
+std::string CardOfDeviceId(const std::string& id);
 
 }  // namespace intel_gpu

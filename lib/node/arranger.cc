@@ -7,7 +7,7 @@ void Arranger::Arrange(Device& device) {
   device.verdict = Decide(policy_, device.gpu);
   device.arrangement = *current_;
   // A GPU that is not offered has no way to change. Unbound, it may also match another rule than it will again.
-  if (device.verdict.excluded || !CheckUsable(device.gpu).ok()) return;
+  if (device.verdict.way.side == Side::kNone || !CheckUsable(device.gpu).ok()) return;
 
   state_.Read([&](const Snapshot& snapshot) {
     const std::optional<Way> wanted = WantedWay(device.verdict, snapshot.gates);
@@ -16,7 +16,7 @@ void Arranger::Arrange(Device& device) {
     std::vector<Holder> holders = HoldersOf(snapshot, address_);
     // A claim whose record is unreadable may hold any GPU, in the way that it has been offered.
     for (const Uid& uid : snapshot.unreadable) holders.push_back({{uid}, current_->way.sharing.shared()});
-    device.arrangement = Advance(*current_, *wanted, holders);
+    device.arrangement = Advance(*current_, *wanted, holders, DevicePluginPodsOf(snapshot, device.gpu));
   });
   if (saved_ && device.arrangement == *current_) return;
   current_ = device.arrangement;

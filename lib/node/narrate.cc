@@ -23,7 +23,12 @@ std::string Describe(const std::optional<Device>& device) {
   const absl::Status offered = CheckOffered(*device);
   if (!offered.ok()) return absl::StrCat(text, ") is withheld: ", offered.message());
   const Sharing& sharing = device->arrangement.way.sharing;
-  return absl::StrCat(text, ") is offered", sharing.shared() ? " with consumableShares " + sharing.ToString() : "");
+  const Side side = device->arrangement.way.side;
+  const char* route = side == Side::kDra    ? ""
+                      : side == Side::kBoth ? " through both APIs"
+                                            : " through the device plugin API";
+  return absl::StrCat(text, ") is offered", route,
+                      sharing.shared() ? " with consumableShares " + sharing.ToString() : "");
 }
 
 void LogIdleRules(const Policy& policy, const Devices& devices) {

@@ -12,7 +12,7 @@ constexpr Duration kReviewTime = 10s;
 
 Node::Node(Parts parts)
     : parts_(std::move(parts)),
-      specs_(state_, parts_.specs, parts_.intel_specs),
+      specs_(state_, parts_.specs),
       context_{parts_.kernel, parts_.store, state_, &parts_.policy, std::bind_front(&Node::OnChange, this)},
       inventory_(parts_.kernel, DevicePass::Maker(context_)) {}
 
@@ -50,11 +50,12 @@ void Node::Load(const checkpoint::Records& records) {
   }
 }
 
-absl::Status Node::Start() {
+absl::Status Node::Start(std::optional<PodUses> pod_uses) {
+  state_.Change([&](Snapshot& snapshot) { snapshot.pod_uses = std::move(pod_uses); });
   ASSIGN_OR_RETURN(const checkpoint::Records records, parts_.store.LoadClaims());
   Load(records);
   absl::Status swept = parts_.store.Sweep();
-  swept.Update(parts_.specs.Sweep(
+  swept.Update(parts_.specs.claims.Sweep(
       [&](const Uid& uid) { return records.claims.contains(uid) || records.unreadable.contains(uid); }));
   if (!swept.ok()) log::Warning("old files stay behind: ", swept.message());
 
@@ -71,16 +72,25 @@ void Node::SetGates(const Gates& gates) {
   reviewer_.Kick();
 }
 
+void Node::SetPodUses(const PodUses& uses) {
+  if (state_.Change([&](Snapshot& snapshot) { return std::exchange(snapshot.pod_uses, uses); }) != uses)
+    inventory_.Rescan();
+}
+
 // The kubelet normally prepares or unprepares every claim, but it may have lost its own state. A GPU that waits for a
 // claim gets no new prepare that could find it stale, so that is done here.
 void Node::ReviewAwaited() {
   for (const auto& entry : state_.devices()) {
     for (const Holder& holder : entry.second.arrangement.awaited) {
-      if (holder.ref.name.empty()) continue;
+      const bool unused = state_.Read([&](const Snapshot& snapshot) {
+        return snapshot.pod_uses &&
+               std::ranges::none_of(*snapshot.pod_uses, [&](const PodUse& use) { return use.Of(entry.second.gpu); });
+      });
+      if (holder.ref.name.empty() && !unused) continue;
       const Caller caller{Now() + kReviewTime};
       if (const std::optional<Claim> claim = state_.FindClaim(holder.ref.uid)) {
         ReleaseIfStale(*claim, caller);
-      } else if (absl::IsNotFound(parts_.fetch(holder.ref, caller).status())) {
+      } else if (!holder.ref.name.empty() && absl::IsNotFound(parts_.fetch(holder.ref, caller).status())) {
         // It is of an earlier boot, so it has no container to wait for.
         const KeyedMutex::Lock lock(claim_locks_, holder.ref.uid.text());
         if (!state_.FindClaim(holder.ref.uid)) Release(holder.ref.uid).IgnoreError();
@@ -140,7 +150,7 @@ void Node::ReleaseIfStale(const Claim& rival, const Caller& caller) {
   const Uid& uid = rival.ref.uid;
   const KeyedMutex::Lock lock(claim_locks_, uid.text(), std::try_to_lock);
   if (!lock.owns()) return;
-  // A claim without a name cannot be looked up. That its GPU was allocated again is the evidence.
+  // A claim without a name cannot be looked up. The evidence is that its GPU was allocated again, or is unused.
   const absl::Status allocation =
       rival.ref.name.empty() ? absl::NotFoundError("") : parts_.fetch(rival.ref, caller).status();
   const bool stale = state_.Change([&](Snapshot& snapshot) {
@@ -209,7 +219,7 @@ void Node::Repair() {
   for (const ClaimRef& ref : state_.ClaimsWhere([](const Claim& claim) { return !claim.adopted; })) {
     // A call in progress writes or removes both files itself.
     const KeyedMutex::Lock lock(claim_locks_, ref.uid.text(), std::try_to_lock);
-    if (!lock.owns() || (parts_.store.Has(ref.uid) && parts_.specs.Has(ref.uid))) continue;
+    if (!lock.owns() || (parts_.store.Has(ref.uid) && parts_.specs.claims.Has(ref.uid))) continue;
     const std::optional<Claim> claim = state_.FindClaim(ref.uid);
     if (!claim) continue;
     absl::Status status = parts_.store.Save(*claim);

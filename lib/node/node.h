@@ -22,8 +22,7 @@ class Node {
     const kernel::Kernel& kernel;
     const checkpoint::Store& store;
     checkpoint::IntelClaims& intel_claims;
-    const cdi::ClaimSpecs& specs;
-    const cdi::IntelSpecs& intel_specs;
+    const cdi::Specs& specs;
     FetchClaim fetch;
     Policy policy;
     Duration patience = 5s;        // How long anything waits for a GPU that does not answer.
@@ -33,7 +32,7 @@ class Node {
   explicit Node(Parts parts);
 
   // Loads the records, looks at every GPU, rebuilds the specs and removes what is left over. Call it first.
-  absl::Status Start();
+  absl::Status Start(std::optional<PodUses> pod_uses = std::nullopt);
 
   // Both may be repeated. A prepare that fails leaves nothing of a new claim behind.
   absl::StatusOr<std::vector<PreparedGrant>> Prepare(const ClaimRef& ref, const Caller& caller);
@@ -43,6 +42,7 @@ class Node {
   void Repair();
   // Returns when every GPU that answers is arranged accordingly.
   void SetGates(const Gates& gates);
+  void SetPodUses(const PodUses& uses);
   void Rescan() { inventory_.Rescan(); }
   const State& state() const { return state_; }
 

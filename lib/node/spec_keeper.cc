@@ -42,8 +42,11 @@ absl::Status SpecKeeper::SyncAdopted() {
 
 void SpecKeeper::RefreshCommon() {
   absl::Status status = Within("the specs of Intel's CDI names are out of date", SyncAdopted());
+  const std::scoped_lock lock(common_writer_);
+  if (device_plugin_spec_.needed()) {
+    status.Update(Within("the device plugin's CDI spec is out of date", device_plugin_spec_.Write(state_.devices())));
+  }
   if (specs_.has_node_links()) {
-    const std::scoped_lock lock(common_writer_);
     status.Update(Within("the by-path links are out of date", specs_.WriteNodeLinks(state_.devices())));
   }
   trouble_.Report(status);

@@ -6,8 +6,7 @@
 
 #include "lib/base/keyed_mutex.h"
 #include "lib/base/log.h"
-#include "lib/cdi/claim_specs.h"
-#include "lib/cdi/intel_specs.h"
+#include "lib/cdi/specs.h"
 #include "lib/node/state.h"
 
 namespace intel_gpu::node {
@@ -15,8 +14,8 @@ namespace intel_gpu::node {
 // Thread-safe.
 class SpecKeeper {
  public:
-  SpecKeeper(const State& state, const cdi::ClaimSpecs& specs, const cdi::IntelSpecs& intel_specs)
-      : state_(state), specs_(specs), intel_specs_(intel_specs) {}
+  SpecKeeper(const State& state, const cdi::Specs& specs)
+      : state_(state), specs_(specs.claims), intel_specs_(specs.intel), device_plugin_spec_(specs.device_plugin) {}
 
   // Writes the spec of a claim that the state has, and removes that of any other.
   absl::Status Sync(const Uid& uid);
@@ -24,7 +23,7 @@ class SpecKeeper {
   void Rebuild(const std::set<PciAddress>& unseen);
   // Rewrites the specs of the claims on one GPU. Does nothing before Rebuild, when other GPUs may be unseen.
   void Follow(const PciAddress& address);
-  // Rewrites what belongs to no one claim, Intel's names and the node-wide links, if it differs. A failure is logged.
+  // Rewrites what belongs to no one claim, if it differs. A failure is logged.
   void RefreshCommon();
 
  private:
@@ -34,6 +33,7 @@ class SpecKeeper {
   const State& state_;
   const cdi::ClaimSpecs& specs_;
   const cdi::IntelSpecs& intel_specs_;
+  const cdi::DevicePluginSpec& device_plugin_spec_;
   KeyedMutex writers_;
   std::mutex common_writer_;
   std::atomic<bool> has_adopted_ = true;  // False once the specs of Intel's names are known to be gone.

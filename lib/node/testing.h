@@ -54,7 +54,7 @@ class NodeTest : public testing::Test {
                               .store = store_,
                               .intel_claims = intel_claims_,
                               .specs = specs_,
-                              .intel_specs = intel_specs_,
+
                               .fetch = [this](const ClaimRef& ref, const Caller&) { return Fetch(ref); },
                               .policy = policy_,
                               .patience = patience_});
@@ -82,9 +82,10 @@ class NodeTest : public testing::Test {
   StallingKernel kernel_{machine_.sysfs(), machine_.devfs()};
   Disk disk_;
   const checkpoint::Store store_{disk_, folder_ / "plugin", "boot"};
-  const cdi::ClaimSpecs specs_{disk_, {folder_ / "cdi", folder_ / "plugin", "node-1"}};
+  const cdi::Specs specs_{{disk_, {folder_ / "cdi", folder_ / "plugin", "node-1"}},
+                          {disk_, folder_ / "cdi", folder_ / "cdi"},
+                          {disk_, {folder_ / "cdi"}}};
   checkpoint::IntelClaims intel_claims_{disk_, folder_ / "plugin"};
-  const cdi::IntelSpecs intel_specs_{disk_, folder_ / "cdi", folder_ / "cdi"};
   Policy policy_;
   Duration patience_ = 1min;
   std::optional<Node> node_;

@@ -37,6 +37,10 @@ std::string DescribeMemory(const Gpu& gpu) {
   return gpu.memory == 0 ? "shared" : FormatBytes(*gpu.memory / kMiB * kMiB);
 }
 
+std::string DescribeSharing(const Verdict& verdict) {
+  return verdict.way.side == Side::kDevicePlugin ? absl::StrCat(verdict.slots) : verdict.way.sharing.ToString();
+}
+
 Json ToJson(const Device& device) {
   const Gpu& gpu = device.gpu;
   const absl::Status offered = CheckOffered(device);
@@ -61,7 +65,8 @@ Json ToJson(const Device& device) {
           {"sriov", gpu.sriov},
           {"vfs", gpu.vfs},
           {"rule", device.verdict.rule > 0 ? Json(device.verdict.rule) : Json()},
-          {"sharing", device.verdict.way.sharing.ToString()},
+          {"side", ToString(device.verdict.way.side)},
+          {"sharing", DescribeSharing(device.verdict)},
           {"offered", offered.ok()},
           {"reason", OrNull(std::string(offered.message()))}};
 }
@@ -87,7 +92,7 @@ absl::StatusOr<Survey> TakeSurvey(const kernel::Kernel& kernel, const checkpoint
 
 std::string ListAsTable(const Survey& survey) {
   std::vector<Row> rows = {
-      {"NAME", "MODEL", "KIND", "DRIVER", "CARD", "RENDER", "MEMORY", "RULE", "SHARING", "OFFERED"}};
+      {"NAME", "MODEL", "KIND", "DRIVER", "CARD", "RENDER", "MEMORY", "RULE", "SIDE", "SHARING", "OFFERED"}};
   std::string remarks;
   for (const auto& [address, device] : survey.devices) {
     const Gpu& gpu = device.gpu;
@@ -96,7 +101,7 @@ std::string ListAsTable(const Survey& survey) {
                     gpu.parent ? "vf" : ToString(gpu.kind), OrDash(gpu.driver), OrDash(NameOf(gpu.card)),
                     OrDash(NameOf(gpu.render)), DescribeMemory(gpu),
                     device.verdict.rule > 0 ? absl::StrCat(device.verdict.rule) : "-",
-                    device.verdict.way.sharing.ToString(), offered.ok() ? "yes" : "no"});
+                    ToString(device.verdict.way.side), DescribeSharing(device.verdict), offered.ok() ? "yes" : "no"});
     if (!offered.ok()) absl::StrAppend(&remarks, address.ToString(), " is withheld: ", offered.message(), ".\n");
   }
   for (const auto& [address, reason] : survey.skipped) {

@@ -1,0 +1,40 @@
+// The parts that serve DRA: the API client, the kubelet's sockets and the publisher.
+#pragma once
+
+#include "lib/config/config.h"
+#include "lib/kube/publisher.h"
+#include "lib/kubelet/plugin.h"
+
+namespace intel_gpu {
+
+class DraSide {
+ public:
+  DraSide(const config::Config& config, kube::Api& api, node::Node& node)
+      : config_(config),
+        api_(api),
+        node_(node),
+        plugin_(node, {config.node_name, config.plugin_folder(), config.registry_folder()}) {}
+
+  absl::Status Start() {
+    RETURN_IF_ERROR(plugin_.Start());
+    const kube::Publisher::Source source{[this] { return node_.state().devices(); }, changed_,
+                                         [this](const Gates& gates) { node_.SetGates(gates); }};
+    publisher_.emplace(api_, config_.node_name, source);
+    return absl::OkStatus();
+  }
+
+  kubelet::Plugin& plugin() { return plugin_; }
+  // Only after Start.
+  bool ready() const { return plugin_.registered() && publisher_->published(); }
+
+ private:
+  const config::Config& config_;
+  kube::Api& api_;
+  node::Node& node_;
+  kubelet::Plugin plugin_;
+  const Flag changed_;
+  const node::State::Subscription subscription_{node_.state(), changed_};
+  std::optional<kube::Publisher> publisher_;
+};
+
+}  // namespace intel_gpu

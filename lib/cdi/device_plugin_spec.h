@@ -1,0 +1,45 @@
+// What a container gets through the device plugin API. That API has no call for a release, so nothing here belongs to
+// one container: one spec has a name for each GPU, and one folder has the links for each set of GPUs.
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "lib/base/files.h"
+#include "lib/cdi/edits.h"
+
+namespace intel_gpu::cdi {
+
+struct Delivery {
+  Edits edits;
+  std::vector<std::string> cdi_ids;
+};
+
+// Thread-safe.
+class DevicePluginSpec {
+ public:
+  struct Options {
+    std::string folder;
+    std::string links_folder;  // One that lasts a boot.
+    std::string node_links;    // For ByPath::kAll.
+    ByPath by_path = ByPath::kSingle;
+    bool enabled = false;
+  };
+
+  DevicePluginSpec(Disk& disk, Options options) : disk_(disk), options_(std::move(options)) {}
+
+  // A spec that exists is kept right even when not enabled, because the containers that it served may restart.
+  absl::Status Write(const Devices& devices) const;
+  bool needed() const { return options_.enabled || Exists(path_); }
+
+  absl::StatusOr<Delivery> Deliver(const Devices& granted, Nodes nodes) const;
+
+ private:
+  Disk& disk_;
+  const Options options_;
+  const std::string path_ = options_.folder + "/gpu.intel.com-device-plugin.json";
+  mutable std::mutex mutex_;
+  mutable std::set<GpuName> named_;  // A name stays when its GPU goes.
+};
+
+}  // namespace intel_gpu::cdi

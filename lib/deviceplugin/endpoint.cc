@@ -1,0 +1,57 @@
+#include "lib/deviceplugin/endpoint.h"
+
+#include <grpcpp/impl/service_type.h>
+
+#include "lib/base/log.h"
+#include "lib/kubelet/pod_resources.h"
+
+namespace intel_gpu::deviceplugin {
+
+Endpoint::Endpoint(const Source& source, const Sockets& sockets, std::string resource, std::function<void()> on_lost)
+    : sockets_(sockets),
+      resource_(std::move(resource)),
+      // Not Intel's name: each of us would remove the other's socket.
+      file_(absl::StrCat("intel-gpu-", resource_, ".sock")),
+      service_(NewService(source, resource_, closing_, [this, on_lost = std::move(on_lost)] {
+        registered_ = false;
+        on_lost();
+      })) {}
+
+Endpoint::~Endpoint() { Close(); }
+
+void Endpoint::Close() {
+  closing_.Raise();
+  server_.reset();
+  closing_.Take();
+  registered_ = false;
+}
+
+// The kubelet gives a name to whichever plugin registered last, without a word to the other.
+absl::Status Endpoint::CheckNoRival() const {
+  const std::string name = absl::StrCat(kDriverName, "/", resource_);
+  const auto served = kubelet::ListServedResources(sockets_.pod_resources);
+  if (kubelet::IsListening(absl::StrCat(sockets_.folder, "/", kDriverName, "-", resource_, ".sock")) ||
+      (served.ok() && served->contains(name))) {
+    return absl::AlreadyExistsError(absl::StrCat("another plugin serves ", name, ". Remove it, and we take over"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Endpoint::Mend() {
+  if (server_ && !server_->OwnsSockets()) Close();
+  if (registered_) return absl::OkStatus();
+  RETURN_IF_ERROR(CheckNoRival());
+  if (!server_) {
+    ASSIGN_OR_RETURN(server_,
+                     kubelet::GrpcServer::OnSockets({absl::StrCat(sockets_.folder, "/", file_)}, {service_.get()}));
+  }
+  registered_ = true;  // Before the call, so that a stream which ends meanwhile is not overlooked.
+  if (const absl::Status status = Register(sockets_.folder, file_, resource_); !status.ok()) {
+    Close();
+    return Within(absl::StrCat("cannot register ", kDriverName, "/", resource_), status);
+  }
+  log::Info("registered ", kDriverName, "/", resource_, " with the kubelet");
+  return absl::OkStatus();
+}
+
+}  // namespace intel_gpu::deviceplugin

@@ -1,0 +1,80 @@
+#include "lib/deviceplugin/resources.h"
+
+#include <algorithm>
+#include <set>
+
+#include "lib/model/offer.h"
+
+namespace intel_gpu::deviceplugin {
+namespace {
+
+// So that card2 comes before card10.
+struct ByNumber {
+  bool operator()(const std::string& a, const std::string& b) const {
+    return a.size() != b.size() ? a.size() < b.size() : a < b;
+  }
+};
+
+struct Card {
+  std::set<std::string, ByNumber> free;
+  size_t taken = 0;  // By this container.
+};
+
+// The card with the lowest rank gives the next id.
+std::pair<int64_t, int64_t> Rank(AllocationPolicy policy, const Card& card) {
+  const auto taken = static_cast<int64_t>(card.taken);
+  const auto free = static_cast<int64_t>(card.free.size());
+  switch (policy) {
+    case AllocationPolicy::kBalanced:
+      return {taken, -free};
+    case AllocationPolicy::kPacked:
+      return {card.taken > 0 ? 0 : 1, free};
+    case AllocationPolicy::kNone:
+      break;
+  }
+  return {taken, 0};  // Whoever asks for two most likely wants two GPUs.
+}
+
+}  // namespace
+
+Resources ResourcesOf(const Devices& devices, const DevicePluginPolicy& policy) {
+  Resources resources;
+  for (const auto& [address, device] : devices) {
+    const Gpu& gpu = device.gpu;
+    if (!gpu.card) continue;
+    for (uint32_t slot = 0; IsOfferedToDevicePlugin(device) && slot < device.verdict.slots; ++slot) {
+      resources[gpu.driver].push_back({DeviceId(*gpu.card, slot), {gpu.name()}, gpu.numa_node});
+    }
+    if (policy.monitoring && device.verdict.monitored) {
+      std::vector<Unit>& units = resources[policy.split_monitoring ? gpu.driver + "_monitoring" : "monitoring"];
+      if (units.empty()) units.push_back({.id = "all", .monitoring = true});
+      units.front().gpus.push_back(gpu.name());
+    }
+  }
+  return resources;
+}
+
+std::vector<std::string> Prefer(AllocationPolicy policy, const std::vector<std::string>& available,
+                                const std::vector<std::string>& required, size_t size) {
+  std::map<std::string, Card, ByNumber> cards;
+  for (const std::string& id : available) cards[CardOfDeviceId(id)].free.insert(id);
+  std::vector<std::string> chosen;
+  const auto take = [&](std::string id) {
+    Card& card = cards[CardOfDeviceId(id)];
+    card.free.erase(id);
+    ++card.taken;
+    chosen.push_back(std::move(id));
+  };
+  for (const std::string& id : required) take(id);
+  while (chosen.size() < size) {
+    const Card* best = nullptr;
+    for (const auto& [name, card] : cards) {
+      if (!card.free.empty() && (best == nullptr || Rank(policy, card) < Rank(policy, *best))) best = &card;
+    }
+    if (best == nullptr) break;
+    take(*best->free.begin());
+  }
+  return chosen;
+}
+
+}  // namespace intel_gpu::deviceplugin

@@ -1,0 +1,141 @@
+#include "lib/deviceplugin/service.h"
+
+#include <atomic>
+
+#include "absl/strings/str_join.h"
+#include "lib/base/log.h"
+#include "lib/deviceplugin/resources.h"
+#include "lib/kubelet/rpc.h"
+#include "proto/deviceplugin.grpc.pb.h"
+
+namespace intel_gpu::deviceplugin {
+namespace {
+
+namespace pb = v1beta1;
+
+constexpr Duration kRegisterTime = 15s;
+
+pb::ListAndWatchResponse ToMessage(const std::vector<Unit>& units) {
+  pb::ListAndWatchResponse message;
+  for (const Unit& unit : units) {
+    pb::Device& device = *message.add_devices();
+    device.set_id(unit.id);
+    device.set_health("Healthy");
+    if (unit.numa_node) device.mutable_topology()->add_nodes()->set_id(*unit.numa_node);
+  }
+  return message;
+}
+
+// The nodes are for a runtime that has CDI turned off. CDI replaces them by ones that any user may open.
+void Fill(const cdi::Delivery& delivery, pb::ContainerAllocateResponse& answer) {
+  for (const DeviceNode& node : delivery.edits.nodes) {
+    pb::DeviceSpec& spec = *answer.add_devices();
+    spec.set_container_path("/dev/" + node.path);
+    spec.set_host_path("/dev/" + node.path);
+    spec.set_permissions("rw");
+  }
+  for (const auto& [inside, outside] : delivery.edits.mounts) {
+    pb::Mount& mount = *answer.add_mounts();
+    mount.set_container_path(inside);
+    mount.set_host_path(outside);
+    mount.set_read_only(true);
+  }
+  answer.mutable_envs()->insert(delivery.edits.env.begin(), delivery.edits.env.end());
+  for (const std::string& id : delivery.cdi_ids) answer.add_cdi_devices()->set_name(id);
+}
+
+class Service : public pb::DevicePlugin::Service {
+ public:
+  Service(const Source& source, std::string resource, const Flag& stop, std::function<void()> on_abandoned)
+      : source_(source), resource_(std::move(resource)), stop_(stop), on_abandoned_(std::move(on_abandoned)) {}
+
+  grpc::Status GetDevicePluginOptions(grpc::ServerContext*, const pb::Empty*,
+                                      pb::DevicePluginOptions* options) override {
+    options->set_get_preferred_allocation_available(true);
+    return grpc::Status::OK;
+  }
+
+  grpc::Status ListAndWatch(grpc::ServerContext* context, const pb::Empty*,
+                            grpc::ServerWriter<pb::ListAndWatchResponse>* writer) override {
+    ++streams_;
+    std::optional<std::vector<Unit>> sent;
+    kubelet::FollowDevices(*context, source_.state, stop_, [&](const Devices& devices) {
+      const std::vector<Unit> units = ResourcesOf(devices, source_.policy)[resource_];
+      return std::exchange(sent, units) == units || writer->Write(ToMessage(units));
+    });
+    if (--streams_ == 0 && !stop_.raised()) on_abandoned_();
+    return grpc::Status::OK;
+  }
+
+  grpc::Status GetPreferredAllocation(grpc::ServerContext*, const pb::PreferredAllocationRequest* request,
+                                      pb::PreferredAllocationResponse* response) override {
+    for (const auto& container : request->container_requests()) {
+      const auto& available = container.available_device_ids();
+      const auto& required = container.must_include_device_ids();
+      const std::vector<std::string> ids =
+          Prefer(source_.policy.allocation, {available.begin(), available.end()}, {required.begin(), required.end()},
+                 static_cast<size_t>(std::max(container.allocation_size(), 0)));
+      response->add_container_responses()->mutable_device_ids()->Add(ids.begin(), ids.end());
+    }
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Allocate(grpc::ServerContext*, const pb::AllocateRequest* request,
+                        pb::AllocateResponse* response) override {
+    for (const auto& container : request->container_requests()) {
+      const std::vector<std::string> ids(container.devices_ids().begin(), container.devices_ids().end());
+      const absl::StatusOr<cdi::Delivery> delivery = Deliver(ids);
+      if (!delivery.ok()) {
+        const std::string text =
+            absl::StrCat("cannot allocate ", kDriverName, "/", resource_, ": ", delivery.status().message());
+        log::Error(text);
+        return {grpc::StatusCode::FAILED_PRECONDITION, text};
+      }
+      log::Info("allocated ", kDriverName, "/", resource_, " ", absl::StrJoin(ids, ", "));
+      Fill(*delivery, *response->add_container_responses());
+    }
+    return grpc::Status::OK;
+  }
+
+ private:
+  absl::StatusOr<cdi::Delivery> Deliver(const std::vector<std::string>& ids) const {
+    const Devices all = source_.state.devices();
+    const std::vector<Unit> units = ResourcesOf(all, source_.policy)[resource_];
+    Devices granted;
+    bool monitoring = false;
+    for (const std::string& id : ids) {
+      const auto unit = std::ranges::find(units, id, &Unit::id);
+      if (unit == units.end()) {
+        return Refused("this node does not offer the device ", Quoted(id),
+                       ". Delete the pod so that it is scheduled anew");
+      }
+      monitoring = unit->monitoring;
+      for (const GpuName& gpu : unit->gpus) granted.emplace(gpu.address, all.at(gpu.address));
+    }
+    return source_.spec.Deliver(granted, monitoring ? cdi::Nodes::kDrmAndMei : cdi::Nodes::kDrm);
+  }
+
+  const Source& source_;
+  const std::string resource_;
+  const Flag& stop_;
+  const std::function<void()> on_abandoned_;
+  std::atomic<int> streams_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> NewService(const Source& source, std::string resource, const Flag& stop,
+                                          std::function<void()> on_abandoned) {
+  return std::make_unique<Service>(source, std::move(resource), stop, std::move(on_abandoned));
+}
+
+absl::Status Register(const std::string& folder, const std::string& file, const std::string& resource) {
+  pb::RegisterRequest request;
+  request.set_version("v1beta1");
+  request.set_endpoint(file);
+  request.set_resource_name(absl::StrCat(kDriverName, "/", resource));
+  request.mutable_options()->set_get_preferred_allocation_available(true);
+  return kubelet::Call(folder + "/kubelet.sock", &pb::Registration::Stub::Register, request, kRegisterTime).status();
+}
+
+}  // namespace intel_gpu::deviceplugin

@@ -1,0 +1,57 @@
+#include "lib/kubelet/pod_resources.h"
+
+#include "absl/strings/strip.h"
+#include "lib/kubelet/rpc.h"
+#include "proto/podresources.grpc.pb.h"
+
+namespace intel_gpu::kubelet {
+namespace {
+
+using Stub = v1::PodResourcesLister::Stub;
+
+constexpr Duration kPatience = 2s;
+
+void Collect(PodUse use, const v1::ContainerResources& container, PodUses& uses) {
+  for (const v1::ContainerDevices& devices : container.devices()) {
+    absl::string_view name = devices.resource_name();
+    if (!absl::ConsumePrefix(&name, absl::StrCat(kDriverName, "/"))) continue;
+    use.resource = std::string(name);
+    for (const std::string& id : devices.device_ids()) {
+      use.device = id;
+      uses.insert(use);
+    }
+  }
+  use.resource.clear();
+  for (const v1::DynamicResource& claim : container.dynamic_resources()) {
+    use.claim = claim.claim_name();
+    for (const v1::ClaimResource& resource : claim.claim_resources()) {
+      use.device = resource.device_name();
+      if (resource.driver_name() == kDriverName) uses.insert(use);
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<PodUses> ListPodUses(const std::string& socket) {
+  ASSIGN_OR_RETURN(const auto reply, Call(socket, &Stub::List, v1::ListPodResourcesRequest(), kPatience));
+  PodUses uses;
+  for (const v1::PodResources& pod : reply.pod_resources()) {
+    for (const v1::ContainerResources& container : pod.containers()) {
+      Collect({.ns = pod.namespace_(), .pod = pod.name(), .container = container.name()}, container, uses);
+    }
+  }
+  return uses;
+}
+
+absl::StatusOr<std::set<std::string>> ListServedResources(const std::string& socket) {
+  ASSIGN_OR_RETURN(const auto reply,
+                   Call(socket, &Stub::GetAllocatableResources, v1::AllocatableResourcesRequest(), kPatience));
+  std::set<std::string> names;
+  for (const v1::ContainerDevices& devices : reply.devices()) {
+    if (!devices.device_ids().empty()) names.insert(devices.resource_name());
+  }
+  return names;
+}
+
+}  // namespace intel_gpu::kubelet

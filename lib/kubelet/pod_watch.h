@@ -1,0 +1,33 @@
+// Tells the node which pods hold GPUs through a device plugin, for as long as a GPU waits for such pods. That API has
+// no call for a release, and the pod resources API has no watch.
+#pragma once
+
+#include "lib/base/job.h"
+#include "lib/base/log.h"
+#include "lib/node/node.h"
+
+namespace intel_gpu::kubelet {
+
+class PodWatch {
+ public:
+  PodWatch(node::Node& node, std::string socket) : node_(node), socket_(std::move(socket)) {}
+  ~PodWatch() { stop_.Raise(); }
+
+  // For Node::Start. Empty if the kubelet cannot be asked.
+  std::optional<PodUses> AskFirst();
+  // Asks every second while a GPU waits.
+  void Kick() { job_.Kick(); }
+
+ private:
+  void Run();
+
+  node::Node& node_;
+  const std::string socket_;
+  PodUses last_;
+  bool answered_ = false;  // The last time.
+  log::Trouble trouble_;
+  Flag stop_;
+  Job job_{[this] { Run(); }};
+};
+
+}  // namespace intel_gpu::kubelet

@@ -1,0 +1,35 @@
+// What our gRPC calls and streams have in common. It is heavy, so only .cc files include it.
+#pragma once
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+#include <grpcpp/server_context.h>
+
+#include "lib/kubelet/grpc_server.h"
+#include "lib/node/state.h"
+
+namespace intel_gpu::kubelet {
+
+// A channel of its own, which shares no back-off with earlier ones. kNotFound if there is no such socket.
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& socket);
+
+absl::Status FromGrpc(const grpc::Status& status);
+
+// One call on a connection of its own, so that nothing stays open or wakes up in between.
+template <typename Stub, typename Request, typename Response>
+absl::StatusOr<Response> Call(const std::string& socket,
+                              grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                              const Request& request, Duration patience) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<grpc::Channel> channel, Dial(socket));
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + patience);
+  Response response;
+  RETURN_IF_ERROR(Within(socket, FromGrpc((Stub(channel).*method)(&context, request, &response))));
+  return response;
+}
+
+// Calls `send` at once, after each change and every ten seconds, until it fails, the caller goes or `stop` is raised.
+void FollowDevices(const grpc::ServerContext& context, const node::State& state, const Flag& stop,
+                   const std::function<bool(const Devices&)>& send);
+
+}  // namespace intel_gpu::kubelet
