@@ -25,7 +25,7 @@ serviceAccount:
   name: ""
   # Annotations of the account.
   annotations: {}
-  # The account's automountServiceAccountToken. The plugin's own pod always gets its token.
+  # The account's automountServiceAccountToken. The plugin's own pod gets its token if dra.enabled is true.
   automount: true
 
 # Specs go to dynamicPath if you move it, else to staticPath if you move that, else to /var/run/cdi.
@@ -40,7 +40,37 @@ cdi:
 # A rule matches on pciId, pciAddress, model, driver, kind or nodeName, each a value or a list. For example:
 #   - {match: {kind: integrated}, consumableShares: 3}
 #   - {match: {pciId: "0x56a5", nodeName: [desk-1, desk-2]}, exclude: true}
+#   - {match: {kind: discrete}, api: dra}
 gpus: []
+
+dra:
+  # Serves claims. Without it the chart has no device classes, role or admission policy, and the plugin no token.
+  enabled: true
+
+# Names under resources.limits, served through DRA. They need the feature gate DRAExtendedResource.
+extendedResources:
+  # Adds classes for gpu.intel.com/i915 and gpu.intel.com/xe. It cannot go with devicePlugin.enabled.
+  enabled: false
+  # More names, with or without those two, each for the GPUs that a CEL expression selects. For example:
+  #   - {name: gpu.intel.com/a770, selector: 'device.attributes["gpu.intel.com"].pciId == "0x56a0"'}
+  extra: []
+
+# Names under resources.limits, served through the kubelet's device plugin API. They need no feature gate.
+devicePlugin:
+  # Serves gpu.intel.com/i915 and gpu.intel.com/xe. It takes the GPUs from DRA, unless a rule says `api: dra`.
+  enabled: false
+  # How many containers a GPU takes, up to 1000.
+  sharedDevNum: 1
+  # Which GPU a container gets: none (the kubelet chooses), balanced (the least used) or packed (one is filled first).
+  allocationPolicy: none
+  # Serves a resource that gives an exporter every GPU and uses none up. It works without `enabled` too.
+  enableMonitoring: false
+  # That resource's name: single (gpu.intel.com/monitoring) or split (i915_monitoring and xe_monitoring).
+  monitoringMode: single
+  # The only PCI ids that the device plugin takes, as in ["0x56a0"]. Empty means all. Other GPUs go to DRA.
+  allowIDs: []
+  # PCI ids that the device plugin leaves to DRA.
+  denyIDs: []
 
 kubeletPlugin:
   # How many claims a GPU takes: disabled (one), unlimited, a number up to 10000, or memory (as many as fit in it).
@@ -67,9 +97,9 @@ kubeletPlugin:
     enabled: true
   # The TCP port that the probes call. -1 turns them off, and then a rollout no longer stops at a broken release.
   healthcheckPort: 51516
-  # More flags for the plugin, as in [-v=4]. They override the chart's own.
+  # More flags for the plugin, as in [-v=4]. They override the chart's flags and variables.
   extraArgs: []
-  # More variables for the plugin, as in [{name: LOGGING_FORMAT, value: json}]. A flag overrides its variable.
+  # More variables for the plugin, as in [{name: LOGGING_FORMAT, value: json}]. They replace the chart's own.
   extraEnv: []
   # Requests and limits, for the plugin and the init container.
   resources:
@@ -101,7 +131,7 @@ nodeFeatureRules:
 openshift:
   # Adds SecurityContextConstraints for the plugin, and makes {type: spc_t} the default of seLinuxOptions.
   enabled: false
-  # Your OpenShift version, in quotes. One before 4.21 is refused, because it lacks resource.k8s.io/v1.
+  # Your OpenShift version, in quotes. With DRA, one before 4.21 is refused, because it lacks resource.k8s.io/v1.
   version: "4.21"
   # The name of the SecurityContextConstraints.
   sccName: intel-gpu-resource-driver

@@ -69,19 +69,29 @@ spec:
           imagePullPolicy: IfNotPresent
           command: [/kubelet-gpu-plugin]
           args:
-            - "--kubelet-root=/var/lib/kubelet"
-            - "--cdi-root=/var/run/cdi"
             - --healthcheck-port=51516
             - --health-monitoring=true
             - --ignore-health-warning=true
             - --manage-binding=true
-            - --consumable-shares=disabled
-            - --bypath=single
           env:
+            - name: BYPATH
+              value: single
+            - name: CDI_ROOT
+              value: /var/run/cdi
+            - name: CONSUMABLE_SHARES
+              value: disabled
+            - name: DEVICE_PLUGIN
+              value: "false"
+            - name: DRA_ENABLED
+              value: "true"
+            - name: ENABLE_MONITORING
+              value: "false"
             - name: GPU_RULES
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.annotations['gpu.intel.com/rules']
+            - name: KUBELET_ROOT
+              value: /var/lib/kubelet
             - name: NODE_NAME
               valueFrom:
                 fieldRef:
@@ -118,6 +128,7 @@ spec:
           volumeMounts:
             - {name: plugins-registry, mountPath: "/var/lib/kubelet/plugins_registry"}
             - {name: plugin, mountPath: "/var/lib/kubelet/plugins/gpu.intel.com"}
+            - {name: pod-resources, mountPath: "/var/lib/kubelet/pod-resources", readOnly: true}
             - {name: cdi, mountPath: "/var/run/cdi"}
             - {name: sysfs, mountPath: /sysfs, readOnly: true}
             - {name: xpumd, mountPath: /run/xpumd, readOnly: true}
@@ -126,6 +137,8 @@ spec:
           hostPath: {path: "/var/lib/kubelet/plugins_registry", type: Directory}
         - name: plugin
           hostPath: {path: "/var/lib/kubelet/plugins/gpu.intel.com", type: DirectoryOrCreate}
+        - name: pod-resources
+          hostPath: {path: "/var/lib/kubelet/pod-resources", type: Directory}
         - name: cdi
           hostPath: {path: "/var/run/cdi", type: DirectoryOrCreate}
         - name: sysfs

@@ -11,6 +11,16 @@ by the path that the plugin reports, and the log names files as an administrator
 {{ include "intel-gpu.kubeletRoot" . }}/plugins/gpu.intel.com
 {{- end }}
 
+{{/* The folder and not the socket in it, which each start of the kubelet replaces. */}}
+{{- define "intel-gpu.podResourcesFolder" -}}
+{{ include "intel-gpu.kubeletRoot" . }}/pod-resources
+{{- end }}
+
+{{/* The kubelet uses this path whatever its --root-dir. */}}
+{{- define "intel-gpu.devicePluginFolder" -}}
+/var/lib/kubelet/device-plugins
+{{- end }}
+
 {{/* Where specs go. Whoever moves a CDI folder has told the runtime to read it, and may have dropped the defaults. */}}
 {{- define "intel-gpu.cdiRoot" -}}
 {{- $static := .Values.cdi.staticPath | default "/etc/cdi" | clean }}
@@ -39,6 +49,12 @@ by the path that the plugin reports, and the log names files as an administrator
   hostPath: {path: {{ print (include "intel-gpu.kubeletRoot" .) "/plugins_registry" | quote }}, type: Directory}
 - name: plugin
   hostPath: {path: {{ include "intel-gpu.pluginFolder" . | quote }}, type: DirectoryOrCreate}
+- name: pod-resources
+  hostPath: {path: {{ include "intel-gpu.podResourcesFolder" . | quote }}, type: Directory}
+{{- if include "intel-gpu.servesDevicePlugin" . }}
+- name: device-plugins
+  hostPath: {path: {{ include "intel-gpu.devicePluginFolder" . }}, type: Directory}
+{{- end }}
 - name: cdi
   hostPath: {path: {{ include "intel-gpu.cdiRoot" . | quote }}, type: DirectoryOrCreate}
 {{- with include "intel-gpu.separateIntelCdiRoot" . }}

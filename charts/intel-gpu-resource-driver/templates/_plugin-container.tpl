@@ -28,30 +28,50 @@
 
 {{- define "intel-gpu.args" -}}
 {{- $plugin := .Values.kubeletPlugin -}}
-- {{ print "--kubelet-root=" (include "intel-gpu.kubeletRoot" .) | quote }}
-- {{ print "--cdi-root=" (include "intel-gpu.cdiRoot" .) | quote }}
-{{- with include "intel-gpu.intelCdiRoot" . }}
-- {{ print "--intel-cdi-root=" . | quote }}
-{{- end }}
 - --healthcheck-port={{ int $plugin.healthcheckPort | default -1 }}
 - --health-monitoring={{ $plugin.healthMonitoring.enabled }}
 - --ignore-health-warning={{ $plugin.healthMonitoring.ignoreHealthWarning }}
 - --manage-binding={{ $plugin.manageBinding.enabled }}
-- --consumable-shares={{ $plugin.consumableShares | default "disabled" }}
-- --bypath={{ $plugin.bypath | default "single" }}
 {{- range $plugin.extraArgs }}
 - {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{/* Settings are variables, not flags, so that `kubectl exec ... list` sees them too. An empty one is left out. */}}
+{{- define "intel-gpu.settings" -}}
+{{- $plugin := .Values.kubeletPlugin }}
+{{- $devicePlugin := .Values.devicePlugin -}}
+SYSFS_ROOT: /sysfs
+{{- if $plugin.privileged }}
+DEVFS_ROOT: /devfs
+{{- end }}
+KUBELET_ROOT: {{ include "intel-gpu.kubeletRoot" . | quote }}
+CDI_ROOT: {{ include "intel-gpu.cdiRoot" . | quote }}
+INTEL_CDI_ROOT: {{ include "intel-gpu.intelCdiRoot" . | quote }}
+CONSUMABLE_SHARES: {{ $plugin.consumableShares | default "disabled" | quote }}
+BYPATH: {{ $plugin.bypath | default "single" | quote }}
+DRA_ENABLED: {{ quote .Values.dra.enabled }}
+DEVICE_PLUGIN: {{ quote $devicePlugin.enabled }}
+ENABLE_MONITORING: {{ quote $devicePlugin.enableMonitoring }}
+{{- if include "intel-gpu.servesDevicePlugin" . }}
+SHARED_DEV_NUM: {{ int $devicePlugin.sharedDevNum | quote }}
+ALLOCATION_POLICY: {{ quote $devicePlugin.allocationPolicy }}
+MONITORING_MODE: {{ quote $devicePlugin.monitoringMode }}
+ALLOW_IDS: {{ include "intel-gpu.pciIds" ($devicePlugin.allowIDs | default list) | quote }}
+DENY_IDS: {{ include "intel-gpu.pciIds" ($devicePlugin.denyIDs | default list) | quote }}
 {{- end }}
 {{- end }}
 
 {{/* A variable of the user's replaces ours, because server-side apply refuses a name that occurs twice. */}}
 {{- define "intel-gpu.env" -}}
 {{- $plugin := .Values.kubeletPlugin }}
-{{- $ours := dict "SYSFS_ROOT" (dict "value" "/sysfs") }}
+{{- $ours := dict }}
+{{- range $name, $value := include "intel-gpu.settings" . | fromYaml }}
+{{- if $value }}{{ $_ := set $ours $name (dict "value" $value) }}{{ end }}
+{{- end }}
 {{- $_ := set $ours "NODE_NAME" (dict "valueFrom" (dict "fieldRef" (dict "fieldPath" "spec.nodeName"))) }}
 {{- $rules := printf "metadata.annotations['%s']" (include "intel-gpu.rulesAnnotation" .) }}
 {{- $_ = set $ours "GPU_RULES" (dict "valueFrom" (dict "fieldRef" (dict "fieldPath" $rules))) }}
-{{- if $plugin.privileged }}{{ $_ = set $ours "DEVFS_ROOT" (dict "value" "/devfs") }}{{ end }}
 {{- range $plugin.extraEnv }}{{ $_ = unset $ours .name }}{{ end }}
 {{- $env := list }}
 {{- range $name, $source := $ours }}{{ $env = append $env (set $source "name" $name) }}{{ end }}
@@ -81,6 +101,10 @@ readinessProbe:
 {{- $plugin := .Values.kubeletPlugin -}}
 - {name: plugins-registry, mountPath: {{ print (include "intel-gpu.kubeletRoot" .) "/plugins_registry" | quote }}}
 - {name: plugin, mountPath: {{ include "intel-gpu.pluginFolder" . | quote }}}
+- {name: pod-resources, mountPath: {{ include "intel-gpu.podResourcesFolder" . | quote }}, readOnly: true}
+{{- if include "intel-gpu.servesDevicePlugin" . }}
+- {name: device-plugins, mountPath: {{ include "intel-gpu.devicePluginFolder" . }}}
+{{- end }}
 - {name: cdi, mountPath: {{ include "intel-gpu.cdiRoot" . | quote }}}
 {{- with include "intel-gpu.separateIntelCdiRoot" . }}
 - {name: intel-cdi, mountPath: {{ quote . }}}

@@ -21,12 +21,13 @@
   "Remove image.repository and image.tag, or point them at your copy of this driver's image.") }}
 {{- end }}
 
-{{- if and .Values.openshift.enabled (semverCompare "<4.21.0-0" (toString .Values.openshift.version)) }}
+{{- if and .Values.dra.enabled .Values.openshift.enabled (semverCompare "<4.21.0-0" (toString .Values.openshift.version)) }}
 {{- $reasons = append $reasons (print
   "openshift.version: OpenShift " .Values.openshift.version " lacks resource.k8s.io/v1. "
   "Upgrade to 4.21 or later, and give the version in quotes.") }}
 {{- end }}
 
+{{- with include "intel-gpu.routeMistakes" . | trim }}{{ $reasons = append $reasons . }}{{ end }}
 {{- with include "intel-gpu.ruleMistakes" . | trim }}{{ $reasons = append $reasons . }}{{ end }}
 
 {{- with $reasons }}{{ fail (print "\n" (join "\n" .)) }}{{ end }}

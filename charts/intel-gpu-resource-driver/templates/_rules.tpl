@@ -19,6 +19,11 @@ gpu.intel.com/rules
 {{- if and $rule.exclude $rule.consumableShares }}
 gpus: rule {{ add1 $index }}: it has both exclude and consumableShares. Remove one of them.
 {{- end }}
+{{- if and $rule.exclude $rule.api }}
+gpus: rule {{ add1 $index }}: it has both exclude and api. Remove one of them.
+{{- else if and $rule.api (not (get $.Values $rule.api).enabled) }}
+gpus: rule {{ add1 $index }}: api is {{ $rule.api }}, but {{ $rule.api }}.enabled is false.
+{{- end }}
 {{- $ids := get ($rule.match | default dict) "pciId" }}
 {{- range ternary $ids (list $ids) (kindIs "slice" $ids) }}
 {{- /* Helm reads both 4680 and 0x1248 as 4680. A number of five digits can only have been the second kind. */}}

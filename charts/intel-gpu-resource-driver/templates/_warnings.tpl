@@ -1,6 +1,7 @@
 {{/* One line for each value that passes the schema and yet looks like a mistake. */}}
 {{- define "intel-gpu.warnings" }}
-{{- $sections := list "kubeletPlugin" "cdi" "image" "serviceAccount" "openshift" "nodeFeatureRules" }}
+{{- $sections := list "kubeletPlugin" "cdi" "image" "serviceAccount" "openshift" "nodeFeatureRules"
+  "dra" "devicePlugin" "extendedResources" }}
 {{- $known := concat $sections (list "nameOverride" "fullnameOverride" "selectorLabelsOverride" "imagePullSecrets"
   "enableDRAExtendedResources" "extendedResourceName" "gpus" "nfd" "xpumdEnabled") }}
 {{- /* These come from a parent chart, or configure a subchart of Intel's that is off. */}}
@@ -22,6 +23,10 @@ WARNING: the value {{ $key }} has no effect.{{ with $meant }} Did you mean {{ . 
 
 {{- if regexMatch "^v0\\.[0-9]+\\.[0-9]+" (toString .Values.image.tag) }}
 WARNING: image.tag {{ .Values.image.tag }} looks like a version of Intel's driver. Remove it to get {{ .Chart.AppVersion }}.
+{{- end }}
+
+{{- if and (gt (int .Values.devicePlugin.sharedDevNum) 1) (not .Values.devicePlugin.enabled) }}
+WARNING: devicePlugin.sharedDevNum has no effect without devicePlugin.enabled. For DRA, set kubeletPlugin.consumableShares.
 {{- end }}
 
 {{- if lt (int .Values.kubeletPlugin.healthcheckPort) 1 }}

@@ -1,3 +1,4 @@
+{{- if .Values.dra.enabled }}
 {{- $name := "resourceslices-policy-dra-kubelet-plugin-gpu" -}}
 # RBAC cannot tell one node's slices from another's. This confines each plugin to those of its own node and driver.
 apiVersion: admissionregistration.k8s.io/v1
@@ -42,3 +43,4 @@ metadata:
 spec:
   policyName: {{ $name }}
   validationActions: [Deny]
+{{- end }}

@@ -19,7 +19,7 @@ spec:
       annotations: {{- include "intel-gpu.podAnnotations" . | nindent 8 }}
     spec:
       serviceAccountName: {{ include "intel-gpu.serviceAccount" . | quote }}
-      automountServiceAccountToken: true
+      automountServiceAccountToken: {{ .Values.dra.enabled }}
       # A Service named healthcheck would otherwise set HEALTHCHECK_PORT.
       enableServiceLinks: false
       {{- with .Values.imagePullSecrets }}

@@ -1,3 +1,4 @@
+{{- if .Values.dra.enabled -}}
 apiVersion: resource.k8s.io/v1
 kind: DeviceClass
 metadata:
@@ -36,4 +37,19 @@ spec:
     - cel: {expression: device.driver == "gpu.intel.com"}
     - cel:
         expression: device.attributes["gpu.intel.com"].{{ $test }}
+{{- end }}
+{{- range include "intel-gpu.extendedResources" . | fromJsonArray }}
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata:
+  name: {{ include "intel-gpu.extendedClassName" .name }}
+  labels: {{- include "intel-gpu.labels" $ | nindent 4 }}
+spec:
+  extendedResourceName: {{ quote .name }}
+  selectors:
+    - cel: {expression: device.driver == "gpu.intel.com"}
+    - cel:
+        expression: {{ toJson .selector }}
+{{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if .Values.dra.enabled -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -19,3 +20,4 @@ subjects:
   - kind: ServiceAccount
     name: {{ include "intel-gpu.serviceAccount" . | quote }}
     namespace: {{ .Release.Namespace | quote }}
+{{- end }}
