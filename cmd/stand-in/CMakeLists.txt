@@ -1,3 +1,3 @@
 if(BUILD_TESTING)
-  gpu_program(stand-in SOURCES dra_plugin.cc intel.cc main.cc other_driver.cc DEPS proto base)
+  gpu_program(stand-in SOURCES device_plugin.cc dra_plugin.cc intel.cc main.cc other_driver.cc serve.cc DEPS proto base)
 endif()

@@ -1,13 +1,8 @@
 #include "cmd/stand-in/dra_plugin.h"
 
-#include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
-
-#include <csignal>
 #include <mutex>
 
-#include "lib/base/files.h"
+#include "cmd/stand-in/serve.h"
 #include "lib/base/log.h"
 #include "proto/dra.grpc.pb.h"
 #include "proto/registration.grpc.pb.h"
@@ -78,16 +73,6 @@ class DraService final : public dra::DRAPlugin::Service {
   std::mutex mutex_;
 };
 
-absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(const std::string& path, grpc::Service& service) {
-  RETURN_IF_ERROR(Disk().MakeFolders(FolderOf(path)));
-  grpc::ServerBuilder builder;
-  builder.AddListeningPort("unix:" + path, grpc::InsecureServerCredentials());
-  builder.RegisterService(&service);
-  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (!server) return Refused("cannot listen on ", path);
-  return server;
-}
-
 }  // namespace
 
 absl::Status ServeDra(const Driver& driver, const std::string& kubelet_root) {
@@ -98,10 +83,7 @@ absl::Status ServeDra(const Driver& driver, const std::string& kubelet_root) {
   ASSIGN_OR_RETURN(const auto registrar,
                    Listen(absl::StrCat(kubelet_root, "/plugins_registry/", driver.name, "-reg.sock"), registration));
 
-  sigset_t blocked;
-  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
-  int signal = 0;
-  sigwait(&blocked, &signal);
+  AwaitSignal();
   // Without a deadline, a server waits for the kubelet to hang up.
   registrar->Shutdown(std::chrono::system_clock::now());
   server->Shutdown(std::chrono::system_clock::now());

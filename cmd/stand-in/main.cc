@@ -5,15 +5,19 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "cmd/stand-in/modes.h"
 
 namespace {
 
-constexpr char kUsage[] = R"(Plays another DRA kubelet plugin, for tests. It publishes no slices.
+constexpr char kUsage[] = R"(Plays another kubelet plugin, for tests. It publishes no slices.
 
 Usage:
   stand-in intel KUBELET_ROOT SYSFS STATIC_CDI DYNAMIC_CDI CLAIMS
       prepare claims as Intel's GPU driver does; a prepare waits for the claim in CLAIMS/<uid>.json
+  stand-in device-plugin KUBELET_ROOT SYSFS CDI SHARES
+      serve gpu.intel.com/i915 as Intel's device plugin does, with SHARES ids for each GPU
   stand-in DRIVER KUBELET_ROOT
       register as DRIVER, such as nic.example.com, and prepare every claim with no edits
 )";
@@ -38,7 +42,10 @@ int main(int argc, char** argv) {
   if (args.size() == 6 && args[0] == "intel") {
     return Finish(stand_in::PlayIntel({args[1], args[2], args[3], args[4], args[5]}));
   }
-  if (args.size() == 2 && args[0] != "intel") return Finish(stand_in::PlayOtherDriver(args[0], args[1]));
+  if (int shares = 0; args.size() == 5 && args[0] == "device-plugin" && absl::SimpleAtoi(args[4], &shares)) {
+    return Finish(stand_in::PlayDevicePlugin({args[1], args[2], args[3], shares}));
+  }
+  if (args.size() == 2 && absl::StrContains(args[0], ".")) return Finish(stand_in::PlayOtherDriver(args[0], args[1]));
   std::cerr << kUsage;
   return 2;
 }

@@ -18,6 +18,16 @@ struct IntelFolders {
 // Intel's GPU driver, as far as its files and its replies to the kubelet go.
 absl::Status PlayIntel(const IntelFolders& folders);
 
+struct DevicePluginSetup {
+  std::string kubelet;
+  std::string sysfs;
+  std::string cdi;
+  int shares = 1;  // Of each GPU.
+};
+
+// Intel's GPU device plugin, for gpu.intel.com/i915. It registers once, so it does not outlast the kubelet.
+absl::Status PlayDevicePlugin(const DevicePluginSetup& setup);
+
 // A DRA driver whose devices need no edits to a container.
 absl::Status PlayOtherDriver(const std::string& driver, const std::string& kubelet_root);
 
