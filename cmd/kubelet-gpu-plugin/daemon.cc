@@ -101,7 +101,7 @@ class Daemon {
   }
 
   absl::StatusOr<Claim> Fetch(const ClaimRef& ref, const Caller& caller) {
-    if (!api_) return Refused("DRA is turned off");
+    if (!api_) return absl::NotFoundError("DRA is turned off");
     return kube::FetchClaim(*api_, ref, config_.node_name, caller);
   }
 

@@ -26,19 +26,22 @@ void Endpoint::Close() {
   registered_ = false;
 }
 
+bool Endpoint::IntelListens() const {
+  return kubelet::IsListening(absl::StrCat(sockets_.folder, "/", kDriverName, "-", resource_, ".sock"));
+}
+
 // The kubelet gives a name to whichever plugin registered last, without a word to the other.
 absl::Status Endpoint::CheckNoRival() const {
   const std::string name = absl::StrCat(kDriverName, "/", resource_);
   const auto served = kubelet::ListServedResources(sockets_.pod_resources);
-  if (kubelet::IsListening(absl::StrCat(sockets_.folder, "/", kDriverName, "-", resource_, ".sock")) ||
-      (served.ok() && served->contains(name))) {
+  if (IntelListens() || (served.ok() && served->contains(name))) {
     return absl::AlreadyExistsError(absl::StrCat("another plugin serves ", name, ". Remove it, and we take over"));
   }
   return absl::OkStatus();
 }
 
 absl::Status Endpoint::Mend() {
-  if (server_ && !server_->OwnsSockets()) Close();
+  if (server_ && (!server_->OwnsSockets() || IntelListens())) Close();
   if (registered_) return absl::OkStatus();
   RETURN_IF_ERROR(CheckNoRival());
   if (!server_) {

@@ -23,6 +23,7 @@ class Endpoint {
   absl::Status Mend();
 
  private:
+  bool IntelListens() const;
   absl::Status CheckNoRival() const;
   void Close();
 

@@ -1,5 +1,6 @@
 #include "lib/kubelet/pod_watch.h"
 
+#include "lib/kubelet/grpc_server.h"
 #include "lib/kubelet/pod_resources.h"
 
 namespace intel_gpu::kubelet {
@@ -13,33 +14,33 @@ bool Any(const Devices& devices, bool (*holds)(const Arrangement&)) {
 
 bool AwaitsPods(const Arrangement& arrangement) { return !arrangement.awaited_pods.empty(); }
 
-// Only the kubelet can tell whether such a claim is still in use.
-bool AwaitsNameless(const Arrangement& arrangement) {
-  return std::ranges::any_of(arrangement.awaited, [](const Holder& holder) { return holder.ref.name.empty(); });
-}
+// The node asks once a minute whether such claims are still in use.
+bool AwaitsClaims(const Arrangement& arrangement) { return !arrangement.awaited.empty(); }
 
 }  // namespace
 
 std::optional<PodUses> PodWatch::AskFirst() {
   const absl::StatusOr<PodUses> uses = ListPodUses(socket_);
-  answered_ = uses.ok();
-  if (!uses.ok()) return std::nullopt;
-  return last_ = *uses;
+  owed_ = !uses.ok() && IsListening(socket_);
+  last_ = uses.value_or(PodUses());
+  // A kubelet that has just started lists no pods yet, so an empty answer proves nothing.
+  return last_.empty() ? std::nullopt : std::optional(last_);
 }
 
 void PodWatch::Run() {
   const Devices devices = node_.state().devices();
-  if (!Any(devices, AwaitsPods) && !Any(devices, AwaitsNameless)) return;
+  if (!owed_ && !Any(devices, AwaitsPods) && !Any(devices, AwaitsClaims)) return;
   absl::StatusOr<PodUses> uses = ListPodUses(socket_);
-  trouble_.Report(Within("cannot learn which pods hold GPUs", uses.status()));
+  if (Any(devices, AwaitsPods)) trouble_.Report(Within("cannot learn which pods hold GPUs", uses.status()));
   if (uses.ok()) {
-    // A kubelet that has just started lists no pods yet, so a pod has ended only when two answers in a row lack it.
+    // For the same reason, a pod has ended only when two answers in a row lack it.
     PodUses recent = std::exchange(last_, *uses);
     recent.merge(*uses);
     if (answered_) node_.SetPodUses(recent);
+    if (answered_) owed_ = false;
   }
   answered_ = uses.ok();
-  if (Any(devices, AwaitsPods) && !stop_.Wait(Now() + kInterval)) Kick();
+  if ((Any(devices, AwaitsPods) || (owed_ && answered_)) && !stop_.Wait(Now() + kInterval)) Kick();
 }
 
 }  // namespace intel_gpu::kubelet

@@ -13,7 +13,7 @@ class PodWatch {
   PodWatch(node::Node& node, std::string socket) : node_(node), socket_(std::move(socket)) {}
   ~PodWatch() { stop_.Raise(); }
 
-  // For Node::Start. Empty if the kubelet cannot be asked.
+  // For Node::Start. Empty if the answer cannot be relied on.
   std::optional<PodUses> AskFirst();
   // Asks every second while a GPU waits.
   void Kick() { job_.Kick(); }
@@ -25,6 +25,7 @@ class PodWatch {
   const std::string socket_;
   PodUses last_;
   bool answered_ = false;  // The last time.
+  bool owed_ = false;      // The kubelet is there, but did not answer the first question.
   log::Trouble trouble_;
   Flag stop_;
   Job job_{[this] { Run(); }};

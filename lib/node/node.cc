@@ -86,7 +86,7 @@ void Node::ReviewAwaited() {
         return snapshot.pod_uses &&
                std::ranges::none_of(*snapshot.pod_uses, [&](const PodUse& use) { return use.Of(entry.second.gpu); });
       });
-      if (holder.ref.name.empty() && !unused) continue;
+      if ((holder.ref.name.empty() || !parts_.policy.dra) && !unused) continue;  // The API server cannot be asked.
       const Caller caller{Now() + kReviewTime};
       if (const std::optional<Claim> claim = state_.FindClaim(holder.ref.uid)) {
         ReleaseIfStale(*claim, caller);
