@@ -11,11 +11,13 @@ PARTS='
   def init: pod.initContainers[0];
   def flag($name): [plugin.args[] | select(startswith("--\($name)=")) | sub("^[^=]*="; "")] | last;
   def variable($name): .env[] | select(.name == $name).value;
+  def setting($name): [plugin | variable($name)] | last;
+  def extended: [all("DeviceClass") | select(.spec.extendedResourceName) | [.metadata.name, .spec.extendedResourceName]];
   def rules: daemonset.spec.template.metadata.annotations["gpu.intel.com/rules"] | fromjson;
   def host_paths: [pod.volumes[].hostPath.path];
   def mounts(container): (pod.volumes | map({(.name): .hostPath.path}) | add) as $host
     | [container.volumeMounts[] | "\($host[.name]):\(.mountPath)\(if .readOnly then ":ro" else "" end)"];
-  def cdi: [flag("cdi-root"), flag("intel-cdi-root"), (mounts(plugin)[] | select(contains("cdi")))];'
+  def cdi: [setting("CDI_ROOT"), setting("INTEL_CDI_ROOT"), (mounts(plugin)[] | select(contains("cdi")))];'
 
 template() { helm template intel-gpu "$CHART" --namespace gpus --kube-version 1.34.0 "$@"; }
 

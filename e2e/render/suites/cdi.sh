@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Specs go to a folder that the user's runtime reads, and no folder is mounted twice.
 
-# folders STATIC DYNAMIC WANTED: WANTED has --cdi-root, --intel-cdi-root and the mounts.
+# folders STATIC DYNAMIC WANTED: WANTED has CDI_ROOT, INTEL_CDI_ROOT and the mounts.
 folders() {
   render --set "cdi.staticPath=$1,cdi.dynamicPath=$2"
   shows 'cdi | map(. // "-") | join(" ")' "$3"

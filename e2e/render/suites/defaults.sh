@@ -28,9 +28,12 @@ shows 'plugin.securityContext | [.privileged, .allowPrivilegeEscalation, .capabi
   '[false,false,{"drop":["ALL"]},true]'
 shows 'mounts(plugin)[]' '/var/lib/kubelet/plugins_registry:/var/lib/kubelet/plugins_registry
 /var/lib/kubelet/plugins/gpu.intel.com:/var/lib/kubelet/plugins/gpu.intel.com
+/var/lib/kubelet/pod-resources:/var/lib/kubelet/pod-resources:ro
 /var/run/cdi:/var/run/cdi
 /sys:/sysfs:ro
 /run/xpumd:/run/xpumd:ro'
+# All else is in variables, which `kubectl exec` passes on.
+shows '[plugin.args[] | sub("=.*"; "")]' '["--healthcheck-port","--health-monitoring","--ignore-health-warning","--manage-binding"]'
 shows 'mounts(init)[]' '/var/lib/kubelet/plugins/gpu.intel.com:/var/lib/kubelet/plugins/gpu.intel.com
 /sys:/sysfs:ro
 /dev:/devfs:ro'
@@ -42,5 +45,5 @@ resourceslices list watch create update delete'
 # A key with nothing after it is null, and takes the default away.
 render --set-json 'kubeletPlugin={"tolerations":null,"nodeSelector":null,"resources":null,"priorityClassName":null,
   "extraArgs":null,"extraEnv":null,"privileged":null}' --set-json 'cdi.dynamicPath=null,nfd=null'
-shows '[pod.tolerations, plugin.resources, plugin.securityContext.privileged, flag("cdi-root")]' \
+shows '[pod.tolerations, plugin.resources, plugin.securityContext.privileged, setting("CDI_ROOT")]' \
   '[null,null,false,"/var/run/cdi"]'

@@ -20,10 +20,11 @@ refuses 'nfd.enabled: *xpumdEnabled: ' --set nfd.enabled=true,xpumdEnabled=true
 expect "the warnings about harmless keys" "" \
   warnings --set global.a=b,enabled=true,x-common.a=b,nfd.nameOverride=nfd,xpumd.a=b
 expect "the warnings about stray keys" "the value kubeletplugin has no effect. Did you mean kubeletPlugin?
+the value logLevel has no effect.
 the value nodeFeatureRule has no effect. Did you mean nodeFeatureRules?
-the value sharedDevNum has no effect.
+the value sharedDevNum has no effect. Did you mean devicePlugin.sharedDevNum?
 the value tolerations has no effect. Did you mean kubeletPlugin.tolerations?" \
-  warnings --set 'tolerations[0].key=a,kubeletplugin.privileged=true,nodeFeatureRule=true,sharedDevNum=2'
+  warnings --set 'tolerations[0].key=a,kubeletplugin.privileged=true,nodeFeatureRule=true,sharedDevNum=2,logLevel=2'
 [[ $(warnings --set image.tag=v0.9.1) == "image.tag v0.9.1 looks like a version of Intel's"* ]] ||
   fail "no warning about Intel's tag"
 [[ $(warnings --set kubeletPlugin.healthcheckPort=-1) == *"turns the probes off"* ]] || fail "no warning about the probes"

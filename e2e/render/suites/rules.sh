@@ -8,7 +8,7 @@ values_with() { echo "gpus: $1" >"$WORK/rules.yaml" && echo "--values=$WORK/rule
 refuses_rule() { refuses "$1" "$(values_with "[{exclude: false}, $2]")"; }
 
 render --set gpus=null,kubeletPlugin.consumableShares=null,kubeletPlugin.bypath=null
-shows '[rules, flag("consumable-shares"), flag("bypath")]' '[[],"disabled","single"]'
+shows '[rules, setting("CONSUMABLE_SHARES"), setting("BYPATH")]' '[[],"disabled","single"]'
 shows 'plugin.env[] | select(.name == "GPU_RULES").valueFrom.fieldRef.fieldPath' \
   "metadata.annotations['gpu.intel.com/rules']"
 
@@ -23,7 +23,7 @@ shows 'rules[0].match | .pciId + .pciAddress' '[22181,"56a5","4680","0x0bd5","00
 render "$(values_with '[{match: {model: Flex 170, driver: [i915, xe], kind: discrete}, consumableShares: "4"}]')"
 shows rules '[{"consumableShares":"4","match":{"driver":["i915","xe"],"kind":"discrete","model":"Flex 170"}}]'
 render --set 'gpus[0].match.pciId=0x56A5,gpus[0].consumableShares=2,kubeletPlugin.consumableShares=3'
-shows '[rules, flag("consumable-shares")]' '[[{"consumableShares":2,"match":{"pciId":"0x56A5"}}],"3"]'
+shows '[rules, setting("CONSUMABLE_SHARES")]' '[[{"consumableShares":2,"match":{"pciId":"0x56A5"}}],"3"]'
 
 for id in 4680 0x0bd5 '[56a5, 0x1912]' 0; do
   refuses_rule 'rule 2: match.pciId *Quote it' "{match: {pciId: $id}}"

@@ -55,11 +55,12 @@ effect serviceAccount.annotations '{"a":"b"}' 'all("ServiceAccount").metadata.an
 effect serviceAccount.automount false '[(all("ServiceAccount"), pod).automountServiceAccountToken]' '[false,true]'
 
 # Folders. cdi.sh has the combinations of the first two.
-effect cdi.staticPath '"/var/cdi"' 'flag("intel-cdi-root")' /var/cdi
-effect cdi.dynamicPath '"/var/cdi"' 'flag("cdi-root")' /var/cdi
-effect kubeletPlugin.kubeletRoot '"/k0s/"' '[flag("kubelet-root"), (init | variable("KUBELET_ROOT"))]' '["/k0s","/k0s"]'
-shows 'mounts(plugin)[0, 1], mounts(init)[0]' '/k0s/plugins_registry:/k0s/plugins_registry
+effect cdi.staticPath '"/var/cdi"' 'setting("INTEL_CDI_ROOT")' /var/cdi
+effect cdi.dynamicPath '"/var/cdi"' 'setting("CDI_ROOT")' /var/cdi
+effect kubeletPlugin.kubeletRoot '"/k0s/"' '[setting("KUBELET_ROOT"), (init | variable("KUBELET_ROOT"))]' '["/k0s","/k0s"]'
+shows 'mounts(plugin)[0, 1, 2], mounts(init)[0]' '/k0s/plugins_registry:/k0s/plugins_registry
 /k0s/plugins/gpu.intel.com:/k0s/plugins/gpu.intel.com
+/k0s/pod-resources:/k0s/pod-resources:ro
 /k0s/plugins/gpu.intel.com:/k0s/plugins/gpu.intel.com'
 
 # Privilege
@@ -84,9 +85,9 @@ effect kubeletPlugin.extraEnv '[{"name":"V","value":"4"},{"name":"SYSFS_ROOT","v
   '[plugin | variable("V"), variable("SYSFS_ROOT")]' '["4","/sys"]'
 
 # Sharing and links. rules.sh has more on the rules.
-effect kubeletPlugin.consumableShares '"memory"' 'flag("consumable-shares")' memory
-effect kubeletPlugin.consumableShares 10000 'flag("consumable-shares")' 10000
-effect kubeletPlugin.bypath '"all"' 'flag("bypath")' all
+effect kubeletPlugin.consumableShares '"memory"' 'setting("CONSUMABLE_SHARES")' memory
+effect kubeletPlugin.consumableShares 10000 'setting("CONSUMABLE_SHARES")' 10000
+effect kubeletPlugin.bypath '"all"' 'setting("BYPATH")' all
 effect gpus '[{"exclude":true}]' rules '[{"exclude":true}]'
 
 # The pod
@@ -100,11 +101,23 @@ affinity='{"nodeAffinity":{"preferredDuringSchedulingIgnoredDuringExecution":[{"
 effect kubeletPlugin.affinity "$affinity" pod.affinity "$affinity"
 effect kubeletPlugin.tolerations '[{"operator":"Exists"}]' pod.tolerations '[{"operator":"Exists"}]'
 
-# Extended resources
-names='[all("DeviceClass") | [.metadata.name, .spec.extendedResourceName // empty] | select(length > 1)]'
-effect enableDRAExtendedResources true "$names" '[["gpu.intel.com","intel.com/gpu"]]'
-effect extendedResourceName '"gpu.intel.com/i915"' "$names" \
+# Extended resources. routes.sh has more on these and on the device plugin.
+effect enableDRAExtendedResources true extended '[["gpu.intel.com","intel.com/gpu"]]'
+effect extendedResourceName '"gpu.intel.com/i915"' extended \
   '[["gpu.intel.com","gpu.intel.com/i915"]]' --set enableDRAExtendedResources=true
+effect extendedResources.enabled true 'extended | map(last)' '["gpu.intel.com/i915","gpu.intel.com/xe"]'
+effect extendedResources.extra '[{"name":"a.example/b","selector":"true"}]' extended '[["extended-b.a.example","a.example/b"]]'
+
+# The device plugin
+on=--set=devicePlugin.enabled=true
+effect dra.enabled false 'setting("DRA_ENABLED")' false "$on"
+effect devicePlugin.enabled true 'setting("DEVICE_PLUGIN")' true
+effect devicePlugin.sharedDevNum 1000 'setting("SHARED_DEV_NUM")' 1000 "$on"
+effect devicePlugin.allocationPolicy '"packed"' 'setting("ALLOCATION_POLICY")' packed "$on"
+effect devicePlugin.enableMonitoring true 'setting("ENABLE_MONITORING")' true
+effect devicePlugin.monitoringMode '"split"' 'setting("MONITORING_MODE")' split --set devicePlugin.enableMonitoring=true
+effect devicePlugin.allowIDs '["0x56a0"]' 'setting("ALLOW_IDS")' 0x56a0 "$on"
+effect devicePlugin.denyIDs '["4680"]' 'setting("DENY_IDS")' 4680 "$on"
 
 # Node Feature Discovery
 effect nodeFeatureRules.enabled true pod.nodeSelector '{"intel.feature.node.kubernetes.io/gpu":"true","zone":"a"}' \
