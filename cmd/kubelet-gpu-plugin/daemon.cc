@@ -75,9 +75,8 @@ class Daemon {
       dra_.emplace(config_, *api_, node_);
     }
     if (config_.policy.device_plugin.serves()) {
-      device_plugin_.emplace(
-          deviceplugin::Source{node_.state(), host_.specs.device_plugin, config_.policy.device_plugin},
-          deviceplugin::Sockets{config_.device_plugin_root, config_.pod_resources_socket()});
+      device_plugin_.emplace(deviceplugin::Source{node_, host_.specs.device_plugin, config_.policy.device_plugin},
+                             deviceplugin::Sockets{config_.device_plugin_root, config_.pod_resources_socket()});
     }
     kubelet::CaptureGrpcLog();
     if (config_.healthcheck_port < 0) return absl::OkStatus();
@@ -143,7 +142,7 @@ class Daemon {
     if (device_plugin_) folders.push_back(config_.device_plugin_root);
     for (const std::string& folder : folders) {
       host_.disk.MakeFolders(folder).IgnoreError();
-      if (folders_) folders_->Add(folder).IgnoreError();
+      if (folders_) folders_->Add(folder, /*creations=*/folder == config_.device_plugin_root).IgnoreError();
     }
     node_.Repair();
     if (dra_) dra_->plugin().Mend();

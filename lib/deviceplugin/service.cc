@@ -59,7 +59,7 @@ class Service : public pb::DevicePlugin::Service {
                             grpc::ServerWriter<pb::ListAndWatchResponse>* writer) override {
     ++streams_;
     std::optional<std::vector<Unit>> sent;
-    kubelet::FollowDevices(*context, source_.state, stop_, [&](const Devices& devices) {
+    kubelet::FollowDevices(*context, source_.node.state(), stop_, [&](const Devices& devices) {
       const std::vector<Unit> units = ResourcesOf(devices, source_.policy)[resource_];
       return std::exchange(sent, units) == units || writer->Write(ToMessage(units));
     });
@@ -99,7 +99,14 @@ class Service : public pb::DevicePlugin::Service {
 
  private:
   absl::StatusOr<cdi::Delivery> Deliver(const std::vector<std::string>& ids) const {
-    const Devices all = source_.state.devices();
+    std::set<PciAddress> addresses;
+    for (const Unit& unit : std::vector(ResourcesOf(source_.node.state().devices(), source_.policy)[resource_])) {
+      // A monitoring pod is most needed when a GPU hangs, so it does not wait for any.
+      if (!unit.monitoring && std::ranges::count(ids, unit.id) > 0) addresses.insert(unit.gpus.front().address);
+    }
+    RETURN_IF_ERROR(source_.node.LookAt(addresses, kNever));
+
+    const Devices all = source_.node.state().devices();
     const std::vector<Unit> units = ResourcesOf(all, source_.policy)[resource_];
     Devices granted;
     bool monitoring = false;

@@ -5,13 +5,13 @@
 
 #include "lib/cdi/device_plugin_spec.h"
 #include "lib/kubelet/grpc_server.h"
-#include "lib/node/state.h"
+#include "lib/node/node.h"
 
 namespace intel_gpu::deviceplugin {
 
 // What the services of all resources work from.
 struct Source {
-  const node::State& state;
+  node::Node& node;
   const cdi::DevicePluginSpec& spec;
   DevicePluginPolicy policy;
 };

@@ -13,8 +13,9 @@ absl::StatusOr<FolderWatch> FolderWatch::Create() {
   return FolderWatch(std::move(fd));
 }
 
-absl::Status FolderWatch::Add(const std::string& folder) const {
-  const uint32_t mask = IN_DELETE | IN_MOVED_FROM | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR;
+absl::Status FolderWatch::Add(const std::string& folder, bool creations) const {
+  const uint32_t mask =
+      IN_DELETE | IN_MOVED_FROM | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR | (creations ? IN_CREATE : 0);
   if (inotify_add_watch(fd_.get(), folder.c_str(), mask) < 0) return ErrnoError(errno, "cannot watch " + folder);
   return absl::OkStatus();
 }

@@ -1,4 +1,4 @@
-// Notices, through inotify, that something was removed from some folders.
+// Notices, through inotify, that something was removed from some folders, or created in them.
 #pragma once
 
 #include <string>
@@ -14,7 +14,7 @@ class FolderWatch {
   static absl::StatusOr<FolderWatch> Create();
 
   // May be repeated, which is needed after the folder itself was replaced.
-  absl::Status Add(const std::string& folder) const;
+  absl::Status Add(const std::string& folder, bool creations) const;
   // Readable after a change, until Drain.
   int fd() const { return fd_.get(); }
   void Drain() const;

@@ -43,6 +43,11 @@ absl::Status CheckFit(const Snapshot& snapshot, const Claim& claim, const PciAdd
     return Refused(Subject(address),
                    ": it is on the device plugin side now. Delete the pod so that it is scheduled anew");
   }
+  if (device != snapshot.devices.end() && !device->second.arrangement.awaited_pods.empty() &&
+      !snapshot.earlier.contains(claim.ref.uid)) {
+    return Refused(Subject(address), ": ", device->second.arrangement.awaited_pods.front(),
+                   " holds it through a device plugin. This pod starts once that has ended");
+  }
   Amounts others;
   for (const auto& [uid, holder] : snapshot.claims) {
     if (uid == claim.ref.uid || !holder.Uses(address)) continue;

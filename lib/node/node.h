@@ -43,6 +43,8 @@ class Node {
   // Returns when every GPU that answers is arranged accordingly.
   void SetGates(const Gates& gates);
   void SetPodUses(const PodUses& uses);
+  // Brings the state of these GPUs up to date, before one is given out.
+  absl::Status LookAt(const std::set<PciAddress>& addresses, Time deadline);
   void Rescan() { inventory_.Rescan(); }
   const State& state() const { return state_; }
 
@@ -52,7 +54,6 @@ class Node {
   void OnChange(const PciAddress& address, const std::optional<Device>& before, const std::optional<Device>& after);
   absl::StatusOr<bool> Book(Claim& claim);
   void ReleaseIfStale(const Claim& rival, const Caller& caller);
-  absl::Status LookAt(const std::set<PciAddress>& addresses, Time deadline);
   absl::Status Deliver(const Claim& claim, Time deadline);
   absl::Status Release(const Uid& uid);
 
