@@ -16,5 +16,6 @@ export BUILD_DIR
   source "$E2E/lib/driver.sh"
   source "$E2E/lib/pods.sh"
   source "$E2E/lib/container.sh"
+  source "$E2E/lib/limits.sh"
   source "$E2E/lib/stand-in.sh"
 }

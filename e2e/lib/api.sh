@@ -10,3 +10,5 @@ api_get() {
 
 # api_query PATH FILTER: the result of a jq filter on what is at PATH.
 api_query() { api_get "$1" | jq -r "$2"; }
+
+serves_dra() { [[ $(api_query /apis 'any(.groups[]; .name == "resource.k8s.io")') == true ]]; }

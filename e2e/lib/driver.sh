@@ -42,6 +42,25 @@ use_values() {
   wait_for_rollout 1 1
 }
 
+# install_rules NAME [HELM FLAG]...: gives the release the values of cases/values/NAME.yaml, and does not wait.
+install_rules() {
+  echo "$*" >"$NODE_DIR/rules"
+  install_chart --reset-values --values "$E2E/cases/values/$1.yaml" "${@:2}"
+}
+
+# use_rules NAME [HELM FLAG]...: the same unless the release has them, and waits until its plugin is ready.
+use_rules() {
+  [[ $(<"$NODE_DIR/rules") != "$*" ]] || return 0
+  install_rules "$@"
+  wait_for_rollout 1 1
+}
+
+uninstall_chart() {
+  helm uninstall intel-gpu --namespace kube-system >/dev/null
+  : >"$NODE_DIR/rules"
+  expect_soon "the number of the last release's pods" 0 api_query /api/v1/namespaces/kube-system/pods '.items | length'
+}
+
 # install_manifest FILE: applies a manifest with our image in place of the word IMAGE.
 install_manifest() {
   sed "s|image: IMAGE\$|image: localhost/intel-gpu-resource-driver:$(<"$REPO/VERSION")|" "$1" | apply
@@ -98,6 +117,9 @@ passed_probes() { count_probes "$1" successful; }
 # has_passed_probes TYPE COUNT
 has_passed_probes() { (($(passed_probes "$1") >= $2)); }
 
+# has_failed_probes TYPE COUNT
+has_failed_probes() { (($(count_probes "$1" failed) >= $2)); }
+
 # The kubelet has accepted the plugin's registration.
 is_registered() {
   api_get "/api/v1/nodes/$NODE_NAME/proxy/metrics" |
@@ -133,8 +155,11 @@ spec_of() { echo "$CDI_DIR/gpu.intel.com-claim_$1.json"; }
 
 record_of() { echo "$PLUGIN_DIR/state/$(</proc/sys/kernel/random/boot_id)/claims/$1.json"; }
 
-# Every file that the plugin keeps for claims, of this boot or another.
-claim_files() { find "$CDI_DIR/" "$PLUGIN_DIR" -type f \( -path "$CDI_DIR/*" -o -path '*/claims/*' \) | sorted_words; }
+# Every file that the plugin keeps for claims, of this boot or another. The device plugin's spec belongs to no claim.
+claim_files() {
+  find "$CDI_DIR/" "$PLUGIN_DIR" -type f \( -path "$CDI_DIR/*" -o -path '*/claims/*' \) \
+    ! -name gpu.intel.com-device-plugin.json | sorted_words
+}
 
 # The UIDs of the claims that have a folder of things to mount.
 claim_mounts() { find "$PLUGIN_DIR" -mindepth 2 -maxdepth 2 -path "$PLUGIN_DIR/mounts/*" -printf '%f\n' | sorted_words; }

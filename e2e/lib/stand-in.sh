@@ -1,16 +1,27 @@
 # shellcheck shell=bash
-# Other people's DRA drivers, played by the program stand-in.
+# Other people's kubelet plugins, played by the program stand-in.
 
 # Where the stand-in for Intel's driver looks for claims. cases/intel-chart names it too.
 STAND_IN_CLAIMS=/var/lib/kubelet/plugins/stand-in
 
-# start_stand_in DRIVER: runs a driver that prepares every claim with no edits, until the scenario ends.
+# start_stand_in MODE [ARGUMENT]...: runs until the scenario ends. A MODE like nic.example.com is a DRA driver that
+# prepares every claim with no edits.
 start_stand_in() {
-  "$BUILD_DIR/stand-in" "$1" /var/lib/kubelet &>"$NODE_DIR/$1.log" &
+  "$BUILD_DIR/stand-in" "$1" /var/lib/kubelet "${@:2}" &>"$NODE_DIR/$1.log" &
   STAND_IN_PIDS+=("$!")
-  trap 'kill "${STAND_IN_PIDS[@]}" && wait "${STAND_IN_PIDS[@]}"' EXIT
+  trap stop_stand_ins EXIT
   wait_for "the registration of $1" stand_in_logged "$1" registered
 }
+
+stop_stand_ins() {
+  trap - EXIT
+  kill "${STAND_IN_PIDS[@]}"
+  wait "${STAND_IN_PIDS[@]}"
+  STAND_IN_PIDS=()
+}
+
+# start_intel_device_plugin SHARES
+start_intel_device_plugin() { start_stand_in device-plugin /sys "$CDI_DIR" "$1"; }
 
 # stand_in_logged DRIVER TEXT
 stand_in_logged() { grep -qw -- "$2" "$NODE_DIR/$1.log"; }

@@ -54,7 +54,7 @@ launch_apiserver() {
     --authorization-mode=Node,RBAC --allow-privileged --disable-admission-plugins=TaintNodesByCondition \
     --service-account-{,signing-}key-file=accounts.key --service-account-issuer=https://kubernetes.default.svc \
     --kubelet-preferred-address-types=InternalIP --enable-priority-and-fairness=false --profiling=false \
-    --audit-policy-file=audit-policy.yaml --audit-log-path=audit.jsonl
+    --audit-policy-file=audit-policy.yaml --audit-log-path=audit.jsonl --runtime-config="${RUNTIME_CONFIG:-}"
 }
 
 launch_containerd() { launch containerd containerd --config containerd.toml; }

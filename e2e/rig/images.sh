@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Container images made from folders, since the node can pull none.
 
+# Its default command idles, and ends at once on SIGTERM.
 import_folder() {
   local name=$1 root=$2 dir digest
   dir=$(mktemp -d -p "$NODE_DIR")
@@ -8,7 +9,7 @@ import_folder() {
   read -r digest _ < <(sha256sum "$dir/layer.tar")
   jq -n --arg id "sha256:$digest" --arg arch "$(dpkg --print-architecture)" \
     '{architecture: $arch, os: "linux", rootfs: {type: "layers", diff_ids: [$id]},
-      config: {Env: ["PATH=/bin"], Cmd: ["sleep", "inf"]}}' >"$dir/config.json"
+      config: {Env: ["PATH=/bin"], Cmd: ["sh", "-c", "trap exit TERM; sleep inf & wait"]}}' >"$dir/config.json"
   jq -n --arg name "$name" '[{Config: "config.json", RepoTags: [$name], Layers: ["layer.tar"]}]' >"$dir/manifest.json"
   tar -C "$dir" -c layer.tar config.json manifest.json | ctr -n k8s.io images import - >/dev/null
   rm -r "$dir"

@@ -39,8 +39,7 @@ expect_intels_pods() {
 
 # start_under_intel [HELM FLAG]...: a node that has only ever had Intel's driver, with `app` and `monitor` running.
 start_under_intel() {
-  helm uninstall intel-gpu --namespace kube-system >/dev/null
-  expect_soon "the number of the last release's pods" 0 api_query /api/v1/namespaces/kube-system/pods '.items | length'
+  uninstall_chart
   kubectl delete resourceslices --all >/dev/null
   rm -rf "$PLUGIN_DIR" /etc/cdi/intel.com-*
   use_machine igpu-a770

@@ -17,3 +17,6 @@ volumePluginDir: /run/real-node/volume-plugins
 syncFrequency: 1s
 featureGates: {KubeletCrashLoopBackOffMax: true}
 crashLoopBackOff: {maxContainerRestartPeriod: 1s}
+# A change of a device plugin's list reaches the Node within a second.
+nodeStatusUpdateFrequency: 1s
+nodeStatusReportFrequency: 5m

@@ -1,0 +1,1 @@
+devicePlugin: {enabled: true, sharedDevNum: 3, allocationPolicy: balanced}

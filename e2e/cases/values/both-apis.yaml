@@ -1,0 +1,2 @@
+devicePlugin: {enabled: true, sharedDevNum: 10, enableMonitoring: true}
+kubeletPlugin: {consumableShares: unlimited}

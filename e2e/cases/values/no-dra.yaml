@@ -1,0 +1,2 @@
+dra: {enabled: false}
+devicePlugin: {enabled: true}

@@ -1,0 +1,2 @@
+devicePlugin: {enabled: true}
+gpus: [{match: {driver: i915}, api: dra}]

@@ -1,0 +1,1 @@
+devicePlugin: {enabled: true, sharedDevNum: 10, enableMonitoring: true}
