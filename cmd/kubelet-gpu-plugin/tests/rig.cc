@@ -45,6 +45,7 @@ Rig::Rig() {
             {"--devfs-root", machine_.devfs()}, {"--cdi-root", cdi_},
             {"--intel-cdi-root", intel_cdi_},   {"--kubelet-root", kubelet_root_},
             {"--kubeconfig", kubeconfig_},      {"--healthcheck-port", absl::StrCat(health_port_)}};
+  flags_["--device-plugin-root"] = device_plugins_;
   NewApiServer("IP:127.0.0.1");
 }
 

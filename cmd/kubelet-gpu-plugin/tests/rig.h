@@ -96,6 +96,7 @@ class Rig : public testing::Test {
   const std::string intel_cdi_ = folder_ / "etc-cdi";
   const std::string kubelet_root_ = folder_ / "kubelet";
   const std::string plugin_folder_ = kubelet_root_ + "/plugins/gpu.intel.com";
+  const std::string device_plugins_ = kubelet_root_ + "/device-plugins";
   const std::string kubeconfig_ = folder_ / "kubeconfig";
   const int health_port_ = sim::FreePort();
   std::string boot_folder_;  // This boot's state.

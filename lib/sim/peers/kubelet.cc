@@ -1,12 +1,11 @@
 #include "lib/sim/peers/kubelet.h"
 
-#include <grpcpp/create_channel.h>
-
 #include <algorithm>
 #include <set>
 
 #include "lib/base/files.h"
 #include "lib/sim/peers/eventually.h"
+#include "lib/sim/peers/rpc.h"
 #include "proto/dra.grpc.pb.h"
 #include "proto/health.grpc.pb.h"
 #include "proto/registration.grpc.pb.h"
@@ -17,26 +16,6 @@ namespace {
 namespace dra = k8s::io::kubelet::pkg::apis::dra::v1;
 namespace health = grpc::health::v1;
 using pluginregistration::Registration;
-
-constexpr auto kCallDeadline = 45s;
-
-template <typename Stub, typename In, typename Out>
-absl::StatusOr<Out> Call(const std::string& target, grpc::Status (Stub::*method)(grpc::ClientContext*, const In&, Out*),
-                         const In& request) {
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // Channels would otherwise share a connection, and with it the back-off after a refusal.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  // Keeps gRPC from shutting down and starting again between calls.
-  [[maybe_unused]] static const bool started = (grpc_init(), true);
-  Stub stub(grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments));
-  grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + kCallDeadline);
-  Out response;
-  const grpc::Status status = (stub.*method)(&context, request, &response);
-  if (!status.ok()) return absl::Status(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
-  return response;
-}
 
 template <typename In, typename Out>
 absl::StatusOr<Out> CallWithClaims(const std::string& endpoint,
@@ -58,11 +37,6 @@ absl::StatusOr<Out> CallWithClaims(const std::string& endpoint,
   }
   if (!asked.empty()) return Invalid("the reply lacks the claim ", *asked.begin());
   return response;
-}
-
-template <typename Strings>
-std::vector<std::string> Copy(const Strings& strings) {
-  return {strings.begin(), strings.end()};
 }
 
 bool Has(const std::vector<std::string>& list, const std::string& item) {

@@ -1,0 +1,217 @@
+#include "lib/sim/peers/device_manager.h"
+
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+
+#include "absl/strings/match.h"
+#include "lib/base/files.h"
+#include "lib/sim/peers/rpc.h"
+#include "proto/deviceplugin.grpc.pb.h"
+
+namespace intel_gpu::sim {
+namespace {
+
+namespace pb = v1beta1;
+using Stub = pb::DevicePlugin::Stub;
+
+// One registration, and the stream that follows from it.
+class Connection {
+ public:
+  Connection(const std::string& target, Resource resource)
+      : resource_(std::move(resource)), thread_([this, target] { Follow(target); }) {}
+  ~Connection() {
+    context_.TryCancel();
+    thread_.join();
+  }
+
+  Resource resource() const {
+    const std::scoped_lock lock(mutex_);
+    return resource_;
+  }
+
+ private:
+  void Follow(const std::string& target) {
+    Stub stub(Dial(target));
+    const auto stream = stub.ListAndWatch(&context_, pb::Empty());
+    for (pb::ListAndWatchResponse list; stream->Read(&list);) Set(true, list);
+    stream->Finish();
+    Set(false, {});
+  }
+
+  void Set(bool connected, const pb::ListAndWatchResponse& list) {
+    const std::scoped_lock lock(mutex_);
+    resource_.connected = connected;
+    resource_.devices.clear();
+    for (const pb::Device& device : list.devices()) {
+      resource_.devices.push_back({device.id(), device.health()});
+      for (const pb::NUMANode& node : device.topology().nodes()) {
+        resource_.devices.back().numa_nodes.push_back(node.id());
+      }
+    }
+  }
+
+  mutable std::mutex mutex_;
+  Resource resource_;
+  grpc::ClientContext context_;
+  std::thread thread_;  // Last, since it uses the rest.
+};
+
+absl::Status Validate(const pb::RegisterRequest& request) {
+  if (request.version() != "v1beta1") return Invalid("the version ", Quoted(request.version()), " is not supported");
+  if (!absl::StrContains(request.resource_name(), "/")) {
+    return Invalid(Quoted(request.resource_name()), " is no extended resource name");
+  }
+  if (absl::StrContains(request.endpoint(), "/")) return Invalid(Quoted(request.endpoint()), " is no file name");
+  return absl::OkStatus();
+}
+
+Allocation ToAllocation(const pb::ContainerAllocateResponse& answer) {
+  Allocation allocation{.env = {answer.envs().begin(), answer.envs().end()}};
+  for (const pb::DeviceSpec& node : answer.devices()) {
+    allocation.nodes[node.container_path()] = {node.host_path(), node.permissions()};
+  }
+  for (const pb::Mount& mount : answer.mounts()) {
+    allocation.mounts[mount.container_path()] = {mount.host_path(), mount.read_only() ? "ro" : "rw"};
+  }
+  for (const pb::CDIDevice& device : answer.cdi_devices()) allocation.cdi_ids.push_back(device.name());
+  return allocation;
+}
+
+}  // namespace
+
+std::vector<std::string> Resource::HealthyIds() const {
+  std::vector<std::string> ids;
+  for (const ListedDevice& device : devices) {
+    if (device.health == "Healthy") ids.push_back(device.id);
+  }
+  return ids;
+}
+
+std::vector<std::string> Allocation::NodePaths() const {
+  std::vector<std::string> paths;
+  paths.reserve(nodes.size());
+  for (const auto& [path, node] : nodes) paths.push_back(path);
+  return paths;
+}
+
+class DeviceManager::Service : public pb::Registration::Service {
+ public:
+  explicit Service(std::string folder) : folder_(std::move(folder)) {}
+
+  void Start() {
+    Stop();
+    const auto is_socket = [&](const std::string& name) {
+      std::error_code gone;
+      return std::filesystem::is_socket(PathOf(name), gone);
+    };
+    Disk().RemoveIf(folder_, is_socket).IgnoreError();
+    server_.emplace(PathOf("kubelet.sock"), *this);
+  }
+
+  void Stop() {
+    server_.reset();
+    const std::scoped_lock lock(mutex_);
+    connections_.clear();
+  }
+
+  void Refuse(const std::string& error) {
+    const std::scoped_lock lock(mutex_);
+    refusal_ = error;
+  }
+
+  std::map<std::string, Resource> Resources() const {
+    const std::scoped_lock lock(mutex_);
+    std::map<std::string, Resource> resources;
+    for (const auto& [name, connection] : connections_) resources[name] = connection->resource();
+    return resources;
+  }
+
+  absl::StatusOr<std::string> TargetOf(const std::string& resource) const {
+    const Resource found = Resources()[resource];
+    if (!found.connected) return Refused("no plugin serves ", resource);
+    return "unix:" + PathOf(found.endpoint);
+  }
+
+  grpc::Status Register(grpc::ServerContext*, const pb::RegisterRequest* request, pb::Empty*) override {
+    const absl::Status status = Connect(*request);
+    return status.ok() ? grpc::Status::OK : grpc::Status(grpc::StatusCode::UNKNOWN, std::string(status.message()));
+  }
+
+ private:
+  std::string PathOf(const std::string& name) const { return absl::StrCat(folder_, "/", name); }
+
+  // The kubelet calls back before it answers, and the last plugin to register a name has it.
+  absl::Status Connect(const pb::RegisterRequest& request) {
+    RETURN_IF_ERROR(Validate(request));
+    const std::string target = "unix:" + PathOf(request.endpoint());
+    ASSIGN_OR_RETURN(const auto options, Call(target, &Stub::GetDevicePluginOptions, pb::Empty()));
+    const std::scoped_lock lock(mutex_);
+    if (!refusal_.empty()) return Refused(refusal_);
+    std::unique_ptr<Connection>& connection = connections_[request.resource_name()];
+    const Resource resource{.endpoint = request.endpoint(),
+                            .prefers = options.get_preferred_allocation_available() &&
+                                       request.options().get_preferred_allocation_available(),
+                            .registrations = connection ? connection->resource().registrations + 1 : 1};
+    connection = std::make_unique<Connection>(target, resource);
+    return absl::OkStatus();
+  }
+
+  const std::string folder_;
+  mutable std::mutex mutex_;
+  std::string refusal_;
+  std::map<std::string, std::unique_ptr<Connection>> connections_;
+  std::optional<SocketServer> server_;  // Last, since its threads use the rest.
+};
+
+DeviceManager::DeviceManager(std::string folder) : service_(std::make_unique<Service>(std::move(folder))) {}
+
+DeviceManager::~DeviceManager() = default;
+
+void DeviceManager::Start() { service_->Start(); }
+
+void DeviceManager::Stop() { service_->Stop(); }
+
+void DeviceManager::RefuseRegistrations(const std::string& error) { service_->Refuse(error); }
+
+std::map<std::string, Resource> DeviceManager::Resources() const { return service_->Resources(); }
+
+absl::StatusOr<DeviceManager::Ids> DeviceManager::Prefer(const std::string& resource, const Ids& available,
+                                                         const Ids& required, int size) const {
+  ASSIGN_OR_RETURN(const std::string target, service_->TargetOf(resource));
+  pb::PreferredAllocationRequest request;
+  pb::ContainerPreferredAllocationRequest& container = *request.add_container_requests();
+  container.mutable_available_device_ids()->Add(available.begin(), available.end());
+  container.mutable_must_include_device_ids()->Add(required.begin(), required.end());
+  container.set_allocation_size(size);
+  ASSIGN_OR_RETURN(const auto reply, Call(target, &Stub::GetPreferredAllocation, request));
+  if (reply.container_responses_size() != 1) return Invalid("the reply is not for one container");
+
+  Ids ids = Copy(reply.container_responses(0).device_ids());
+  if (std::ssize(ids) != size) return Invalid("the reply has ", ids.size(), " ids, not ", size);
+  std::set<std::string> left(available.begin(), available.end());
+  for (const std::string& id : ids) {
+    if (left.erase(id) == 0) return Invalid("the reply has ", id, " twice, or it is not available");
+  }
+  for (const std::string& id : required) {
+    if (left.contains(id)) return Invalid("the reply lacks ", id);
+  }
+  return ids;
+}
+
+absl::StatusOr<std::vector<Allocation>> DeviceManager::Allocate(const std::string& resource,
+                                                                const std::vector<Ids>& containers) const {
+  ASSIGN_OR_RETURN(const std::string target, service_->TargetOf(resource));
+  pb::AllocateRequest request;
+  for (const Ids& ids : containers)
+    request.add_container_requests()->mutable_devices_ids()->Add(ids.begin(), ids.end());
+  ASSIGN_OR_RETURN(const auto reply, Call(target, &Stub::Allocate, request));
+  std::vector<Allocation> allocations;
+  for (const auto& answer : reply.container_responses()) allocations.push_back(ToAllocation(answer));
+  if (allocations.size() != containers.size()) return Invalid("the reply is for ", allocations.size(), " containers");
+  return allocations;
+}
+
+}  // namespace intel_gpu::sim
