@@ -1,1 +1,1 @@
-gpu_program(gpu-sim SOURCES main.cc DEPS sim)
+gpu_program(gpu-sim SOURCES main.cc uevent.cc DEPS sim base)

@@ -1,23 +1,53 @@
 // gpu-sim writes and changes the sysfs and /dev trees of simulated machines.
 
+#include <cstdint>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "cmd/gpu-sim/uevent.h"
 #include "lib/sim/machine.h"
 
 namespace {
 
+namespace sim = intel_gpu::sim;
+
 constexpr char kUsage[] = R"(Writes the sysfs and /dev trees of a machine with Intel GPUs.
 
 Usage:
-  gpu-sim create MACHINE DIR   write DIR/sys and DIR/dev
-  gpu-sim renumber DIR         give every GPU other card and render numbers, as a reboot may
-  gpu-sim machines             list the machines
+  gpu-sim create MACHINE DIR          write DIR/sys and DIR/dev
+  gpu-sim renumber DIR                give every GPU other card and render numbers, as a reboot may
+  gpu-sim add DIR ADDRESS ID DRIVER   plug in a card, such as 0000:03:00.0 0xe20b xe
+  gpu-sim remove DIR ADDRESS          unplug a GPU
+  gpu-sim bind DIR ADDRESS DRIVER     give a GPU a driver
+  gpu-sim unbind DIR ADDRESS          take it away
+  gpu-sim vfs DIR ADDRESS COUNT       replace a GPU's VFs
+  gpu-sim uevent PID ACTION DEVPATH KEY=VALUE...
+                                      have the kernel send a uevent in PID's own network namespace; no
+                                      other command sends one
+  gpu-sim machines                    list the machines
   gpu-sim --help
 )";
+
+// Runs a command of the form COMMAND DIR ..., or returns nothing if `args` are none.
+std::optional<absl::Status> Change(const std::vector<std::string>& args) {
+  if (args.size() < 2 || args[1].empty()) return std::nullopt;
+  const auto is = [&](const char* command, size_t size) { return args[0] == command && args.size() == size; };
+  sim::Machine machine(args[1]);
+  if (is("renumber", 2)) return machine.Renumber();
+  if (uint32_t id = 0; is("add", 5) && absl::SimpleHexAtoi(args[3], &id) && id <= UINT16_MAX) {
+    return machine.Add({.address = args[2], .id = static_cast<uint16_t>(id), .driver = args[4], .discrete = true});
+  }
+  if (is("remove", 3)) return machine.Remove(args[2]);
+  if (is("bind", 4)) return machine.Bind(args[2], args[3]);
+  if (is("unbind", 3)) return machine.Unbind(args[2]);
+  if (int count = 0; is("vfs", 4) && absl::SimpleAtoi(args[3], &count)) return machine.SetVfs(args[2], count);
+  return std::nullopt;
+}
 
 int Finish(const absl::Status& status) {
   if (status.ok()) return 0;
@@ -28,7 +58,6 @@ int Finish(const absl::Status& status) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  namespace sim = intel_gpu::sim;
   const std::vector<std::string> args(argv + 1, argv + argc);
   const std::string command = args.empty() ? "" : args[0];
   if (command == "--help" || command == "-h") {
@@ -40,7 +69,10 @@ int main(int argc, char** argv) {
     return 0;
   }
   if (command == "create" && args.size() == 3 && !args[2].empty()) return Finish(sim::Machine(args[2]).Build(args[1]));
-  if (command == "renumber" && args.size() == 2 && !args[1].empty()) return Finish(sim::Machine(args[1]).Renumber());
+  if (int pid = 0; command == "uevent" && args.size() >= 4 && absl::SimpleAtoi(args[1], &pid)) {
+    return Finish(sim::SendUevent(pid, args[2], args[3], {args.begin() + 4, args.end()}));
+  }
+  if (const std::optional<absl::Status> status = Change(args)) return Finish(*status);
   if (!args.empty()) std::cerr << "gpu-sim: unknown command or wrong arguments: " << command << "\n\n";
   std::cerr << kUsage;
   return 2;

@@ -11,13 +11,15 @@
 
 namespace {
 
-constexpr char kUsage[] = R"(Plays another kubelet plugin, for tests. It publishes no slices.
+constexpr char kUsage[] = R"(Plays another kubelet plugin or xpumd, for tests. It publishes no slices.
 
 Usage:
   stand-in intel KUBELET_ROOT SYSFS STATIC_CDI DYNAMIC_CDI CLAIMS
       prepare claims as Intel's GPU driver does; a prepare waits for the claim in CLAIMS/<uid>.json
   stand-in device-plugin KUBELET_ROOT SYSFS CDI SHARES
       serve gpu.intel.com/i915 as Intel's device plugin does, with SHARES ids for each GPU
+  stand-in xpumd SOCKET ADDRESS PCI_ID SEVERITY
+      give a verdict on one GPU as xpumd does, such as 0000:03:00.0 56a0 critical
   stand-in DRIVER KUBELET_ROOT
       register as DRIVER, such as nic.example.com, and prepare every claim with no edits
 )";
@@ -45,6 +47,7 @@ int main(int argc, char** argv) {
   if (int shares = 0; args.size() == 5 && args[0] == "device-plugin" && absl::SimpleAtoi(args[4], &shares)) {
     return Finish(stand_in::PlayDevicePlugin({args[1], args[2], args[3], shares}));
   }
+  if (args.size() == 5 && args[0] == "xpumd") return Finish(stand_in::PlayXpumd({args[1], args[2], args[3], args[4]}));
   if (args.size() == 2 && absl::StrContains(args[0], ".")) return Finish(stand_in::PlayOtherDriver(args[0], args[1]));
   std::cerr << kUsage;
   return 2;

@@ -28,6 +28,16 @@ struct DevicePluginSetup {
 // Intel's GPU device plugin, for gpu.intel.com/i915. It registers once, so it does not outlast the kubelet.
 absl::Status PlayDevicePlugin(const DevicePluginSetup& setup);
 
+struct XpumdSetup {
+  std::string socket;
+  std::string address;
+  std::string id;        // Such as 56a0.
+  std::string severity;  // Such as critical.
+};
+
+// xpumd with one verdict on one GPU. Logs "watched" for each client, which tests wait for.
+absl::Status PlayXpumd(const XpumdSetup& setup);
+
 // A DRA driver whose devices need no edits to a container.
 absl::Status PlayOtherDriver(const std::string& driver, const std::string& kubelet_root);
 
