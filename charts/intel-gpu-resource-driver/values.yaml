@@ -92,6 +92,8 @@ kubeletPlugin:
     enabled: true
     # Sets --ignore-health-warning.
     ignoreHealthWarning: true
+  # Evicts the pods whose claims have a GPU with a fault. Needs the feature gate DRADeviceTaints.
+  evictUnhealthy: false
   manageBinding:
     # Sets --manage-binding.
     enabled: true

@@ -86,6 +86,8 @@ spec:
               value: "true"
             - name: ENABLE_MONITORING
               value: "false"
+            - name: EVICT_UNHEALTHY
+              value: "false"
             - name: GPU_RULES
               valueFrom:
                 fieldRef:

@@ -11,6 +11,10 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get]}
   - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list, watch, create, update, delete]}
+  # A change in the health of a GPU is an Event of its Node.
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  # For the doctor command.
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -50,6 +50,7 @@ CDI_ROOT: {{ include "intel-gpu.cdiRoot" . | quote }}
 INTEL_CDI_ROOT: {{ include "intel-gpu.intelCdiRoot" . | quote }}
 CONSUMABLE_SHARES: {{ $plugin.consumableShares | default "disabled" | quote }}
 BYPATH: {{ $plugin.bypath | default "single" | quote }}
+EVICT_UNHEALTHY: {{ $plugin.evictUnhealthy | default false | quote }}
 DRA_ENABLED: {{ quote .Values.dra.enabled }}
 DEVICE_PLUGIN: {{ quote $devicePlugin.enabled }}
 ENABLE_MONITORING: {{ quote $devicePlugin.enableMonitoring }}

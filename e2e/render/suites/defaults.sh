@@ -40,7 +40,10 @@ shows 'mounts(init)[]' '/var/lib/kubelet/plugins/gpu.intel.com:/var/lib/kubelet/
 shows 'host_paths | map(select(startswith("/etc")))' '[]'
 shows 'all("ClusterRole").rules[] | .resources + .verbs | join(" ")' 'nodes get
 resourceclaims get
-resourceslices list watch create update delete'
+resourceslices list watch create update delete
+events create
+deviceclasses get'
+shows 'setting("EVICT_UNHEALTHY")' false
 
 # A key with nothing after it is null, and takes the default away.
 render --set-json 'kubeletPlugin={"tolerations":null,"nodeSelector":null,"resources":null,"priorityClassName":null,

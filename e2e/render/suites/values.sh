@@ -75,6 +75,7 @@ effect kubeletPlugin.seLinuxOptions '{"type":"gpu_t"}' pod.securityContext '{"se
 effect kubeletPlugin.healthMonitoring.enabled false '[flag("health-monitoring"), (host_paths | index("/run/xpumd"))]' \
   '["false",null]'
 effect kubeletPlugin.healthMonitoring.ignoreHealthWarning false 'flag("ignore-health-warning")' false
+effect kubeletPlugin.evictUnhealthy true 'setting("EVICT_UNHEALTHY")' true
 effect kubeletPlugin.manageBinding.enabled false 'flag("manage-binding")' false
 ports='[flag("healthcheck-port"), (plugin | .ports[0].containerPort, (.startupProbe, .livenessProbe, .readinessProbe).grpc.port)]'
 effect kubeletPlugin.healthcheckPort 8081 "$ports" '["8081",8081,8081,8081,8081]'
