@@ -31,7 +31,7 @@ endif()
 
 add_subdirectory(proto)
 # Each folder includes only those before it.
-foreach(folder base model config kernel gpu checkpoint cdi node http kube kubelet deviceplugin report sim)
+foreach(folder base model config kernel gpu checkpoint cdi node http kube kubelet deviceplugin xpumd report sim)
   add_subdirectory(lib/${folder})
 endforeach()
 foreach(program kubelet-gpu-plugin gpu-sim gpu-demo stand-in)

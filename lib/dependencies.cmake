@@ -1,4 +1,4 @@
-# Debian's libraries. All but glibc are linked statically, so that the linker drops what is unused:
+# Debian's libraries. All but glibc and libudev are linked statically, so that the linker drops what is unused:
 # that halves both the image and the resident memory.
 
 find_package(Threads REQUIRED)

@@ -11,13 +11,15 @@
 #include "lib/kube/claims.h"
 #include "lib/kubelet/pod_watch.h"
 #include "lib/kubelet/probes.h"
+#include "lib/node/hotplug.h"
+#include "lib/xpumd/listener.h"
 
 namespace intel_gpu {
 namespace {
 
 constexpr Duration kLoopPatience = 3s;
 constexpr Duration kStopPatience = 700ms;
-constexpr Duration kCheckInterval = 1min;
+constexpr Duration kTickInterval = 1min;
 constexpr Duration kSettleTime = 100ms;
 
 // Call before any thread starts, so that all inherit the mask.
@@ -27,12 +29,6 @@ Fd CatchSignals() {
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&signals, signal);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return Fd(signalfd(-1, &signals, SFD_CLOEXEC));
-}
-
-absl::StatusOr<std::unique_ptr<kube::Api>> Connect(const config::Config& config, const std::string& version) {
-  ASSIGN_OR_RETURN(const kube::Credentials credentials,
-                   config.kubeconfig.empty() ? kube::InCluster(getenv) : kube::FromKubeconfig(config.kubeconfig));
-  return kube::Api::Create(credentials, {"kubelet-gpu-plugin/" + version, config.kube_api_qps, config.kube_api_burst});
 }
 
 class Daemon {
@@ -71,7 +67,7 @@ class Daemon {
     RETURN_IF_ERROR(Within("the kubelet's folder (--kubelet-root) cannot be used",
                            host_.disk.MakeFolders(config_.plugin_folder())));
     if (config_.policy.dra) {
-      ASSIGN_OR_RETURN(api_, Connect(config_, version_));
+      ASSIGN_OR_RETURN(api_, kube::Connect(config_, version_));
       dra_.emplace(config_, *api_, node_);
     }
     if (config_.policy.device_plugin.serves()) {
@@ -80,7 +76,8 @@ class Daemon {
     }
     kubelet::CaptureGrpcLog();
     if (config_.healthcheck_port < 0) return absl::OkStatus();
-    const kubelet::Probes::Checks checks{[this] { return Live(); }, [this] { return Ready(); }};
+    const auto live = [this] { return Live(); };
+    const kubelet::Checks checks{{"", live}, {"liveness", live}, {"readiness", [this] { return Ready(); }}};
     ASSIGN_OR_RETURN(probes_, Within("--healthcheck-port", kubelet::Probes::Start(config_.healthcheck_port, checks)));
     return absl::OkStatus();
   }
@@ -88,7 +85,10 @@ class Daemon {
   // This can take long, so it runs beside the loop.
   absl::Status Start() {
     ASSIGN_OR_RETURN(lock_, LockFile(lock_path_));
+    // Before the first scan, so that no change falls between the two.
+    absl::StatusOr<kernel::UeventMonitor> uevents = kernel::UeventMonitor::Create();
     RETURN_IF_ERROR(node_.Start(pods_.AskFirst()));
+    WatchHardware(std::move(uevents));
     if (dra_) RETURN_IF_ERROR(dra_->Start());
     serving_ = true;
     loop_.Watch(devices_changed_.fd(), [this] {
@@ -106,7 +106,25 @@ class Daemon {
 
   void FollowDevices() {
     pods_.Kick();
+    if (dra_) dra_->events().Kick();
     if (device_plugin_) device_plugin_->Mend();
+  }
+
+  void WatchHardware(absl::StatusOr<kernel::UeventMonitor> uevents) {
+    if (uevents.ok()) {
+      uevents_ = *std::move(uevents);
+      loop_.Watch(uevents_->fd(), [this] {
+        const kernel::UeventMonitor::Batch batch = uevents_->Receive();
+        for (const kernel::Uevent& event : batch.events) hotplug_.Notice(event);
+        if (batch.lost) hotplug_.NoticeLoss();
+      });
+    } else {
+      log::Warning(uevents.status().message(), "; changes of the GPUs will be noticed only after minutes");
+    }
+    if (config_.health_monitoring) {
+      xpumd_.emplace(config_.xpumd_socket, config_.ignore_health_warning,
+                     std::bind_front(&node::Node::SetOpinions, &node_));
+    }
   }
 
   // inotify makes it prompt. The timer covers a host that has none to spare, and a folder that was made anew.
@@ -116,16 +134,21 @@ class Daemon {
       folders_ = *std::move(watch);
       loop_.Watch(folders_->fd(), [this] {
         folders_->Drain();
-        check_.Set(kSettleTime);
+        settled_.Set(kSettleTime);
       });
     } else {
       log::Warning(watch.status().message(), "; lost files will be noticed only once a minute");
     }
-    loop_.Watch(check_.fd(), [this] {
-      check_.Set(kCheckInterval);
+    loop_.Watch(settled_.fd(), [this] {
+      if (settled_.Take()) mender_.Kick();
+    });
+    loop_.Watch(tick_.fd(), [this] {
+      tick_.Set(kTickInterval);
+      node_.Tick();
       mender_.Kick();
     });
-    check_.Set(0s);
+    tick_.Set(kTickInterval);
+    mender_.Kick();
   }
 
   // Puts back the lock, the claims' files and the sockets, if someone has removed them.
@@ -168,12 +191,16 @@ class Daemon {
   const std::string version_;
   const Fd signals_ = CatchSignals();
   Loop loop_;
-  Timer check_;
+  Timer settled_;
+  Timer tick_;
   const std::string lock_path_ = config_.plugin_folder() + "/lock";
   Fd lock_;
   std::optional<kernel::FolderWatch> folders_;
   std::unique_ptr<kube::Api> api_;
   node::Node node_;
+  std::optional<kernel::UeventMonitor> uevents_;
+  node::Hotplug hotplug_{node_};
+  std::optional<xpumd::Listener> xpumd_;
   kubelet::PodWatch pods_{node_, config_.pod_resources_socket()};
   std::optional<DraSide> dra_;
   std::optional<deviceplugin::Manager> device_plugin_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/config/config.h"
+#include "lib/kube/events.h"
 #include "lib/kube/publisher.h"
 #include "lib/kubelet/plugin.h"
 
@@ -18,12 +19,14 @@ class DraSide {
   absl::Status Start() {
     RETURN_IF_ERROR(plugin_.Start());
     const kube::Publisher::Source source{[this] { return node_.state().devices(); }, changed_,
-                                         [this](const Gates& gates) { node_.SetGates(gates); }};
+                                         [this](const Gates& gates) { node_.SetGates(gates); },
+                                         config_.evict_unhealthy};
     publisher_.emplace(api_, config_.node_name, source);
     return absl::OkStatus();
   }
 
   kubelet::Plugin& plugin() { return plugin_; }
+  kube::EventReporter& events() { return events_; }
   // Only after Start.
   bool ready() const { return plugin_.registered() && publisher_->published(); }
 
@@ -32,6 +35,7 @@ class DraSide {
   kube::Api& api_;
   node::Node& node_;
   kubelet::Plugin plugin_;
+  kube::EventReporter events_{api_, config_.node_name, [this] { return node_.state().devices(); }};
   const Flag changed_;
   const node::State::Subscription subscription_{node_.state(), changed_};
   std::optional<kube::Publisher> publisher_;

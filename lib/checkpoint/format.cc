@@ -73,6 +73,11 @@ absl::StatusOr<Claim> DecodeClaim(absl::string_view text) {
 std::string Encode(const Note& note) {
   Json json = {{"pciId", FormatPciId(note.id)}};
   if (note.memory) json["memoryBytes"] = *note.memory;
+  if (note.wedged) json["wedged"] = {{"recovery", *note.wedged}, {"binding", note.wedged_binding}};
+  if (note.fatal_errors) json["fatalErrors"] = *note.fatal_errors;
+  if (note.resets > 0) json["resets"] = note.resets;
+  if (note.hangs > 0) json["hangs"] = note.hangs;
+  if (note.hang_record) json["hangRecord"] = true;
   return Seal(std::move(json));
 }
 
@@ -80,7 +85,14 @@ absl::StatusOr<Note> DecodeNote(absl::string_view text) {
   ASSIGN_OR_RETURN(const Json json, Open(text));
   const std::optional<uint16_t> id = ParsePciId(TextAt(json, {"pciId"}));
   if (!id) return Invalid("it lacks a valid pciId");
-  const Note note{.id = *id, .memory = CountAt(json, {"memoryBytes"})};
+  Note note{.id = *id,
+            .memory = CountAt(json, {"memoryBytes"}),
+            .wedged_binding = CountAt(json, {"wedged", "binding"}).value_or(0),
+            .fatal_errors = CountAt(json, {"fatalErrors"}),
+            .resets = CountAt(json, {"resets"}).value_or(0),
+            .hangs = CountAt(json, {"hangs"}).value_or(0),
+            .hang_record = TrueAt(json, {"hangRecord"})};
+  if (json.contains("wedged")) note.wedged = TextAt(json, {"wedged", "recovery"});
   if (note.memory > kMaxMemory) return Invalid("its memoryBytes is past the limit of ", kMaxMemory);
   return note;
 }

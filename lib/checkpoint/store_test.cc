@@ -31,7 +31,7 @@ TEST_F(StoreTest, OpensVersion1) {
   Put(record_, Slurp("lib/checkpoint/testdata/v1/claim.json"));
   Put(note_, Slurp("lib/checkpoint/testdata/v1/note.json"));
   EXPECT_EQ(store_.LoadClaims()->claims.at(kUid), Plex());
-  EXPECT_EQ(store_.LoadNote(kCard).memory, 12216 * kMiB);
+  EXPECT_EQ(store_.LoadNote(kCard), (Note{kCard.id, 12216 * kMiB, "rebind", 77, 1, 2, 3, true}));
   Put(folder_ / "sharing/0000:03:00.0.json", Slurp("lib/checkpoint/testdata/v1/sharing.json"));
   EXPECT_EQ(store_.LoadArrangement(kCard.address), (Arrangement{{{Sharing::Mode::kCount, 3}}, {{Plex().ref, true}}}));
 }

@@ -20,6 +20,7 @@ struct Subcommand {
 
 constexpr Subcommand kSubcommands[] = {
     {"list", Command::kList, "Show the GPUs of this machine; needs no cluster"},
+    {"doctor", Command::kDoctor, "Check this node, and name the cause and the remedy of what is wrong"},
     {"probe", Command::kProbe, "Ask each GPU what only a privileged process can, and store the answers"},
 };
 

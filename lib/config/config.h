@@ -10,7 +10,7 @@
 
 namespace intel_gpu::config {
 
-enum class Command { kServe, kList, kProbe, kHelp, kVersion };
+enum class Command { kServe, kList, kDoctor, kProbe, kHelp, kVersion };
 
 struct Config {
   Command command = Command::kServe;
@@ -32,6 +32,12 @@ struct Config {
   std::string rules_file;
   ByPath by_path = ByPath::kSingle;
 
+  bool evict_unhealthy = false;
+  bool health_monitoring = false;
+  bool ignore_health_warning = true;
+  std::string xpumd_socket;
+  std::string runtime_socket;  // Empty means containerd's usual places.
+
   std::string kubeconfig;
   double kube_api_qps = 0;  // 0 is no limit.
   int kube_api_burst = 0;
@@ -44,6 +50,7 @@ struct Config {
 
   std::string plugin_folder() const { return absl::StrCat(kubelet_root, "/plugins/", kDriverName); }
   std::string registry_folder() const { return kubelet_root + "/plugins_registry"; }
+  std::string dra_socket() const { return plugin_folder() + "/dra.sock"; }
   std::string pod_resources_socket() const { return kubelet_root + "/pod-resources/kubelet.sock"; }
 };
 

@@ -41,13 +41,14 @@ absl::Status Endpoint::CheckNoRival() const {
 }
 
 absl::Status Endpoint::Mend() {
-  if (server_ && (!server_->OwnsSockets() || IntelListens())) Close();
+  if (server_ && !server_->OwnsSockets()) Close();
+  // Our stream stays open beside a rival that came later: when it ends, the kubelet drops whoever has the name.
+  if (IntelListens()) registered_ = false;
   if (registered_) return absl::OkStatus();
   RETURN_IF_ERROR(CheckNoRival());
-  if (!server_) {
-    ASSIGN_OR_RETURN(server_,
-                     kubelet::GrpcServer::OnSockets({absl::StrCat(sockets_.folder, "/", file_)}, {service_.get()}));
-  }
+  Close();
+  ASSIGN_OR_RETURN(server_,
+                   kubelet::GrpcServer::OnSockets({absl::StrCat(sockets_.folder, "/", file_)}, {service_.get()}));
   registered_ = true;  // Before the call, so that a stream which ends meanwhile is not overlooked.
   if (const absl::Status status = Register(sockets_.folder, file_, resource_); !status.ok()) {
     Close();

@@ -43,7 +43,7 @@ Resources ResourcesOf(const Devices& devices, const DevicePluginPolicy& policy) 
     const Gpu& gpu = device.gpu;
     if (!gpu.card) continue;
     for (uint32_t slot = 0; IsOfferedToDevicePlugin(device) && slot < device.verdict.slots; ++slot) {
-      resources[gpu.driver].push_back({DeviceId(*gpu.card, slot), {gpu.name()}, gpu.numa_node});
+      resources[gpu.driver].push_back({DeviceId(*gpu.card, slot), {gpu.name()}, gpu.numa_node, device.faults.empty()});
     }
     if (policy.monitoring && device.verdict.monitored) {
       std::vector<Unit>& units = resources[policy.split_monitoring ? gpu.driver + "_monitoring" : "monitoring"];

@@ -15,6 +15,7 @@ struct Unit {
   std::string id;  // `card0-3`, or `all` for monitoring.
   std::vector<GpuName> gpus;
   std::optional<int> numa_node;
+  bool healthy = true;
   bool monitoring = false;
 
   bool operator==(const Unit&) const = default;

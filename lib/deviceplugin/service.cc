@@ -20,7 +20,7 @@ pb::ListAndWatchResponse ToMessage(const std::vector<Unit>& units) {
   for (const Unit& unit : units) {
     pb::Device& device = *message.add_devices();
     device.set_id(unit.id);
-    device.set_health("Healthy");
+    device.set_health(unit.healthy ? "Healthy" : "Unhealthy");
     if (unit.numa_node) device.mutable_topology()->add_nodes()->set_id(*unit.numa_node);
   }
   return message;
@@ -59,8 +59,8 @@ class Service : public pb::DevicePlugin::Service {
                             grpc::ServerWriter<pb::ListAndWatchResponse>* writer) override {
     ++streams_;
     std::optional<std::vector<Unit>> sent;
-    kubelet::FollowDevices(*context, source_.node.state(), stop_, [&](const Devices& devices) {
-      const std::vector<Unit> units = ResourcesOf(devices, source_.policy)[resource_];
+    kubelet::FollowDevices(*context, source_.node.state(), stop_, [&] {
+      const std::vector<Unit> units = ResourcesOf(source_.node.state().devices(), source_.policy)[resource_];
       return std::exchange(sent, units) == units || writer->Write(ToMessage(units));
     });
     if (--streams_ == 0 && !stop_.raised()) on_abandoned_();

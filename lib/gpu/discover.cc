@@ -68,8 +68,7 @@ std::optional<uint64_t> ReadMemory(const Kernel& kernel, const Gpu& gpu) {
   const auto plausible = [](std::optional<uint64_t> bytes) { return bytes > 0 && bytes <= kMaxMemory; };
   if (gpu.card) {
     // Only the out-of-tree i915 has this file.
-    const auto bytes =
-        kernel.ReadNumber(absl::StrCat(PciFolder(gpu.address), "/drm/", BaseName(gpu.card->path), "/lmem_total_bytes"));
+    const auto bytes = kernel.ReadNumber(CardFolder(gpu) + "/lmem_total_bytes");
     if (plausible(bytes)) return bytes;
   }
   if (gpu.parent) {
@@ -87,6 +86,10 @@ std::optional<int> ReadSmallNumber(const Kernel& kernel, const std::string& path
 }
 
 }  // namespace
+
+std::string CardFolder(const Gpu& gpu) {
+  return absl::StrCat(PciFolder(gpu.address), "/drm/", BaseName(gpu.card->path));
+}
 
 absl::Status Recognize(const Kernel& kernel, const PciAddress& address) { return ReadGpuId(kernel, address).status(); }
 

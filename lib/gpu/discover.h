@@ -12,4 +12,7 @@ absl::Status Recognize(const kernel::Kernel& kernel, const PciAddress& address);
 // The GPU at `address` as it is now, or Recognize's error.
 absl::StatusOr<Gpu> Observe(const kernel::Kernel& kernel, const PciAddress& address);
 
+// The sysfs folder of the card node, which `gpu` must have.
+std::string CardFolder(const Gpu& gpu);
+
 }  // namespace intel_gpu::gpu

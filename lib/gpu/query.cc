@@ -46,6 +46,7 @@ struct Region {
 };
 static_assert(sizeof(I915Query) == 16 && sizeof(I915Item) == 24 && sizeof(XeQuery) == 40 && sizeof(Region) == 88);
 
+constexpr uint32_t kI915Throttle = 0x6458;
 constexpr uint32_t kMaxReply = 1 << 20;
 
 absl::Status Ask(const kernel::Kernel& kernel, const Fd& fd, uint32_t request, void* argument) {
@@ -96,15 +97,29 @@ absl::StatusOr<uint64_t> SumDeviceMemory(const Reply& reply, size_t header) {
   return total;
 }
 
+// Never the card node: whoever opens that first becomes DRM master, and can lock out a compositor.
+absl::StatusOr<Fd> OpenRenderNode(const kernel::Kernel& kernel, const Gpu& gpu) {
+  if (!gpu.render) return Refused("it has no render node");
+  return kernel.Open(*gpu.render);
+}
+
 }  // namespace
 
 absl::StatusOr<uint64_t> QueryMemory(const kernel::Kernel& kernel, const Gpu& gpu) {
-  // Never the card node: whoever opens that first becomes DRM master, and can lock out a compositor.
-  if (!gpu.render) return Refused("it has no render node");
-  ASSIGN_OR_RETURN(const Fd fd, kernel.Open(*gpu.render));
+  ASSIGN_OR_RETURN(const Fd fd, OpenRenderNode(kernel, gpu));
   const bool xe = gpu.driver == "xe";
   ASSIGN_OR_RETURN(const Reply reply, xe ? AskXe(kernel, fd) : AskI915(kernel, fd));
   return SumDeviceMemory(reply, xe ? kXeHeader : kI915Header);
+}
+
+absl::StatusOr<bool> QueryWedged(const kernel::Kernel& kernel, const Gpu& gpu) {
+  ASSIGN_OR_RETURN(const Fd fd, OpenRenderNode(kernel, gpu));
+  // A wedged xe fails every ioctl. A wedged i915 still answers queries, but not this.
+  XeQuery query{.query = kXeMemoryRegions};
+  const bool xe = gpu.driver == "xe";
+  const int error = xe ? kernel.Ioctl(fd, kXeQuery, &query) : kernel.Ioctl(fd, kI915Throttle, nullptr);
+  if (error != 0 && error != (xe ? ECANCELED : EIO)) return ErrnoError(error, "the driver gives no answer");
+  return error != 0;
 }
 
 }  // namespace intel_gpu::gpu

@@ -8,4 +8,7 @@ namespace intel_gpu::gpu {
 // Bytes of local memory over all tiles; 0 for an integrated GPU. An error means "not probed" and is no fault.
 absl::StatusOr<uint64_t> QueryMemory(const kernel::Kernel& kernel, const Gpu& gpu);
 
+// This can block while the GPU is being reset.
+absl::StatusOr<bool> QueryWedged(const kernel::Kernel& kernel, const Gpu& gpu);
+
 }  // namespace intel_gpu::gpu

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -37,6 +38,15 @@ absl::Status Kernel::CheckRoot() const {
 
 absl::StatusOr<std::string> Kernel::Read(const std::string& path) const { return ReadTrimmed(Resolve(path)); }
 
+absl::StatusOr<std::string> Kernel::ReadBytes(const std::string& path, size_t count) const {
+  const Fd fd(open(Resolve(path).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::string bytes(count, '\0');
+  const ssize_t size = fd.valid() ? TEMP_FAILURE_RETRY(read(fd.get(), bytes.data(), count)) : -1;
+  if (size < 0) return ErrnoError(errno, "cannot read " + Resolve(path));
+  bytes.resize(static_cast<size_t>(size));
+  return bytes;
+}
+
 std::optional<uint64_t> Kernel::ReadNumber(const std::string& path) const {
   const absl::StatusOr<std::string> text = Read(path);
   if (!text.ok()) return std::nullopt;
@@ -64,6 +74,11 @@ std::string Kernel::LinkTarget(const std::string& path) const { return ReadLink(
 std::string Kernel::LinkName(const std::string& path) const { return BaseName(LinkTarget(path)); }
 
 bool Kernel::Has(const std::string& path) const { return Exists(Resolve(path)); }
+
+uint64_t Kernel::Inode(const std::string& path) const {
+  struct stat info;
+  return stat(Resolve(path).c_str(), &info) == 0 ? info.st_ino : 0;
+}
 
 std::optional<DeviceNode> Kernel::ReadNode(const std::string& path, std::string name) const {
   const std::pair<std::string, std::string> numbers =

@@ -24,6 +24,8 @@ class Kernel {
 
   // An attribute's text, without the white space around it.
   virtual absl::StatusOr<std::string> Read(const std::string& path) const;
+  // The start of a file as it is, with one read of at most `count` bytes.
+  virtual absl::StatusOr<std::string> ReadBytes(const std::string& path, size_t count) const;
   // A decimal or `0x` number; empty if the attribute is missing, unreadable or something else.
   std::optional<uint64_t> ReadNumber(const std::string& path) const;
   absl::StatusOr<std::vector<std::string>> List(const std::string& path) const;
@@ -33,6 +35,8 @@ class Kernel {
   std::string LinkTarget(const std::string& path) const;
   std::string LinkName(const std::string& path) const;
   bool Has(const std::string& path) const;
+  // Sysfs gives a new number to a folder that is made anew. 0 if it is missing.
+  uint64_t Inode(const std::string& path) const;
 
   // The node that the sysfs folder `path` stands for, to be called `name` below /dev.
   std::optional<DeviceNode> ReadNode(const std::string& path, std::string name) const;

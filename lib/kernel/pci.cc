@@ -69,4 +69,29 @@ std::string PcieRoot(const Kernel& kernel, const PciAddress& address) {
   return is_root ? *element : "";
 }
 
+bool IsAwake(const Kernel& kernel, const PciAddress& address) {
+  const absl::StatusOr<std::string> status = kernel.Read(PciFolder(address) + "/power/runtime_status");
+  if (!status.ok()) return absl::IsNotFound(status.status());
+  return *status == "active" || *status == "unsupported" || *status == "error";
+}
+
+bool MaySleep(const Kernel& kernel, const PciAddress& address) {
+  return kernel.Read(PciFolder(address) + "/power/control").value_or("on") != "on";
+}
+
+std::optional<uint64_t> CountFatalErrors(const Kernel& kernel, const PciAddress& address) {
+  constexpr absl::string_view kTotal = "TOTAL_ERR_FATAL";
+  constexpr int kLevels = 4;  // The function, the two ports of its card's switch, and the slot's.
+  std::optional<uint64_t> sum;
+  std::string folder = PciFolder(address);
+  for (int level = 0; level < kLevels; ++level, folder += "/..") {
+    const std::string text = kernel.Read(folder + "/aer_dev_fatal").value_or("");
+    const size_t total = absl::string_view(text).rfind(kTotal);
+    uint32_t count = 0;
+    if (total != std::string::npos && absl::SimpleAtoi(text.substr(total + kTotal.size()), &count))
+      sum = sum.value_or(0) + count;
+  }
+  return sum;
+}
+
 }  // namespace intel_gpu::kernel

@@ -28,4 +28,12 @@ std::string BoundDriver(const Kernel& kernel, const PciAddress& address);
 // The host's root complex above the function, like `pci0000:00`. Empty if its path starts with anything else.
 std::string PcieRoot(const Kernel& kernel, const PciAddress& address);
 
+// Runtime power management. A kernel without it has every function awake for good.
+bool IsAwake(const Kernel& kernel, const PciAddress& address);
+bool MaySleep(const Kernel& kernel, const PciAddress& address);
+
+// The fatal errors since boot of a function and of the ports above it, where a card's own are counted. Empty if none of
+// them keeps count.
+std::optional<uint64_t> CountFatalErrors(const Kernel& kernel, const PciAddress& address);
+
 }  // namespace intel_gpu::kernel

@@ -164,4 +164,10 @@ Duration RetryAfter(const absl::Status& error) {
   return payload && absl::SimpleAtoi(std::string(*payload), &seconds) ? seconds * 1s : 0s;
 }
 
+absl::StatusOr<std::unique_ptr<Api>> Connect(const config::Config& config, const std::string& version) {
+  ASSIGN_OR_RETURN(const Credentials credentials,
+                   config.kubeconfig.empty() ? InCluster(getenv) : FromKubeconfig(config.kubeconfig));
+  return Api::Create(credentials, {"kubelet-gpu-plugin/" + version, config.kube_api_qps, config.kube_api_burst});
+}
+
 }  // namespace intel_gpu::kube

@@ -50,6 +50,9 @@ class Api {
   std::optional<Throttle> throttle_;
 };
 
+// With the kubeconfig if there is one, and otherwise with the pod's service account.
+absl::StatusOr<std::unique_ptr<Api>> Connect(const config::Config& config, const std::string& version);
+
 // How long the server asked to be left alone when it gave this error; zero if it did not.
 Duration RetryAfter(const absl::Status& error);
 

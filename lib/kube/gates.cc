@@ -5,7 +5,7 @@
 namespace intel_gpu::kube {
 
 absl::StatusOr<Gates> ProbeGates(Api& api, const std::string& node_name) {
-  const Offer offers[] = {{.shared = true}};
+  const Offer offers[] = {{.shared = true, .taint = Taint{"Probe"}}};
   Json slice = NewSlice({.node_name = node_name, .generation = 1, .slice_count = 1}, 0, offers);
   slice["metadata"].erase("ownerReferences");
   const absl::StatusOr<Json> reply = api.Send("POST", absl::StrCat(kResourceApi, "/resourceslices?dryRun=All"), slice);
@@ -13,7 +13,8 @@ absl::StatusOr<Gates> ProbeGates(Api& api, const std::string& node_name) {
   RETURN_IF_ERROR(reply.status());
   const Json::array_t& devices = ListAt(*reply, {"spec", "devices"});
   if (devices.empty()) return absl::DataLossError("the API server's reply to a dry run is malformed");
-  return Gates{.shares = TrueAt(devices.front(), {"allowMultipleAllocations"})};
+  return Gates{.shares = TrueAt(devices.front(), {"allowMultipleAllocations"}),
+               .taints = !ListAt(devices.front(), {"taints"}).empty()};
 }
 
 }  // namespace intel_gpu::kube

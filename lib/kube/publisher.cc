@@ -37,14 +37,14 @@ void Publisher::Run() {
   }
 }
 
-absl::Status Publisher::LearnGates() {
+absl::Status Publisher::LearnGates(bool wants_shares) {
   const absl::StatusOr<Gates> gates = ProbeGates(api_, node_name_);
   // A webhook with side effects refuses every dry run. That must not keep the GPUs from being published.
   if (!gates.ok() && !absl::IsInvalidArgument(gates.status())) return gates.status();
-  gates_ = gates.value_or(Gates{.shares = false});
+  gates_ = gates.value_or(Gates{.shares = false, .taints = false});
   absl::Status trouble =
       Within("the cluster's feature gates count as off, because a dry run was refused", gates.status());
-  if (!*gates_.shares) {
+  if (wants_shares && !*gates_.shares) {
     trouble.Update(
         Refused("GPUs stay exclusive: turn on the feature gate DRAConsumableCapacity in the API server, the scheduler "
                 "and the kubelet to share them"));
@@ -59,12 +59,15 @@ absl::StatusOr<std::vector<Offer>> Publisher::Offers(bool again) {
   const bool wants_shares = std::ranges::any_of(devices, [](const auto& entry) {
     return !entry.second.verdict.excluded && entry.second.verdict.way.sharing.shared();
   });
-  if (wants_shares && (!gates_.shares || (again && !*gates_.shares))) {
-    RETURN_IF_ERROR(LearnGates());
+  const bool wants_taints =
+      std::ranges::any_of(devices, [](const auto& entry) { return !entry.second.faults.empty(); });
+  const auto in_doubt = [&](std::optional<bool> gate) { return !gate || (again && !*gate); };
+  if ((wants_shares && in_doubt(gates_.shares)) || (wants_taints && in_doubt(gates_.taints))) {
+    RETURN_IF_ERROR(LearnGates(wants_shares));
     source_.set_gates(gates_);
     devices = source_.devices();
   }
-  return OffersOf(devices);
+  return OffersOf(devices, {.taints = gates_.taints.value_or(false), .evict = source_.evict});
 }
 
 absl::Status Publisher::PublishAndWatch() {

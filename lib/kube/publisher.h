@@ -15,6 +15,7 @@ class Publisher {
     std::function<Devices()> devices;
     const Flag& changed;                          // Raised whenever `devices` would give something new.
     std::function<void(const Gates&)> set_gates;  // Returns when `devices` has taken them in.
+    bool evict = false;                           // Pods leave an unhealthy GPU.
   };
 
   // The slices outlive this object.
@@ -28,7 +29,7 @@ class Publisher {
   void Run();
   // OK when there is something new to publish.
   absl::Status PublishAndWatch();
-  absl::Status LearnGates();
+  absl::Status LearnGates(bool wants_shares);
   // What is to be published now. With `again`, a gate that was off is probed again.
   absl::StatusOr<std::vector<Offer>> Offers(bool again);
   absl::Status WatchOnce(std::string& version, bool& disturbed);

@@ -17,6 +17,11 @@ std::string PathOf(const Json& slice) { return absl::StrCat(Collection(), "/", h
 uint64_t GenerationOf(const Json& slice) { return CountAt(slice, {"spec", "pool", "generation"}).value_or(0); }
 size_t DigestOf(const Json& slice) { return std::hash<std::string>()(Dump(slice)); }
 
+auto CountTainted(const Json& slice) {
+  return std::ranges::count_if(ListAt(slice, {"spec", "devices"}),
+                               [](const Json& device) { return !ListAt(device, {"taints"}).empty(); });
+}
+
 std::span<const Offer> Share(std::span<const Offer> offers, size_t index) {
   offers = offers.subspan(index * kDevicesPerSlice);
   return offers.first(std::min(offers.size(), kDevicesPerSlice));
@@ -104,6 +109,9 @@ bool SliceSync::IsCurrent(const Json& stored, const Json& wanted) const {
 absl::Status SliceSync::Write(const Json* stored, const Json& wanted, std::span<const Offer> offers) {
   const absl::StatusOr<Json> reply = stored == nullptr ? api_.Send("POST", Collection(), wanted)
                                                        : api_.Send("PUT", PathOf(*stored), AsUpdate(*stored, wanted));
+  // One of several API servers may have the gate off, and the GPU would look fit for new pods.
+  if (reply.ok() && CountTainted(*reply) < CountTainted(wanted))
+    return absl::UnavailableError("the API server dropped a taint");
   if (reply.ok()) written_[Meta(*reply, "uid")] = {Meta(*reply, "resourceVersion"), DigestOf(wanted)};
   for (size_t i = 0; absl::IsInvalidArgument(reply.status()) && i < offers.size(); ++i) {
     if (!absl::StrContains(reply.status().message(), absl::StrCat("spec.devices[", i, "]"))) continue;

@@ -27,6 +27,11 @@ Json ToJson(const Offer& offer) {
   if (!offer.attributes.empty()) json["attributes"] = cdi::ToJson(offer.attributes);
   for (const auto& [name, capacity] : offer.capacity) json["capacity"][name] = ToJson(capacity);
   if (offer.shared) json["allowMultipleAllocations"] = true;
+  if (offer.taint) {
+    json["taints"][0] = {{"key", kUnhealthyTaint},
+                         {"value", offer.taint->reason},
+                         {"effect", offer.taint->evicts ? "NoExecute" : "NoSchedule"}};
+  }
   return json;
 }
 
@@ -37,7 +42,7 @@ std::string NamePrefix(const std::string& node_name, size_t index) {
   return prefix.substr(0, prefix.find_last_not_of(".-") + 1) + "-";
 }
 
-// Drops what is empty, and turns the quantities below `capacity` into numbers.
+// Drops what is empty or added by the server, and turns the quantities below `capacity` into numbers.
 Json Meaning(const Json& json, bool quantities = false) {
   if (json.is_string() && quantities) {
     const std::optional<uint64_t> value = ParseQuantity(json.get_ref<const std::string&>());
@@ -47,7 +52,7 @@ Json Meaning(const Json& json, bool quantities = false) {
   Json meaning;
   for (const auto& item : json.items()) {
     Json value = Meaning(item.value(), quantities || (json.is_object() && item.key() == "capacity"));
-    if (value.is_null()) continue;
+    if (value.is_null() || (json.is_object() && item.key() == "timeAdded")) continue;
     if (json.is_object()) {
       meaning[item.key()] = std::move(value);
     } else {
@@ -60,6 +65,14 @@ Json Meaning(const Json& json, bool quantities = false) {
 std::string OwnerOf(const Json& slice) {
   const Json::array_t& owners = ListAt(slice, {"metadata", "ownerReferences"});
   return owners.empty() ? "" : TextAt(owners.front(), {"uid"});
+}
+
+// The server dates a taint anew at each write, which would restart the clock of `tolerationSeconds`.
+void KeepTaintTimes(const Json& stored, Json& device) {
+  for (const Json& old : ListAt(stored, {"spec", "devices"})) {
+    const Json& taints = At(old, {"taints"});
+    if (At(old, {"name"}) == device["name"] && Meaning(taints) == Meaning(device["taints"])) device["taints"] = taints;
+  }
 }
 
 }  // namespace
@@ -84,6 +97,9 @@ Json AsUpdate(const Json& stored, Json wanted) {
   metadata.erase("generateName");
   for (const char* key : {"name", "generateName", "uid", "resourceVersion", "labels", "annotations", "finalizers"}) {
     if (const Json& value = At(stored, {"metadata", key}); !value.is_null()) metadata[key] = value;
+  }
+  for (size_t i = 0; i < ListAt(wanted, {"spec", "devices"}).size(); ++i) {
+    if (Json& device = wanted["spec"]["devices"][i]; device.contains("taints")) KeepTaintTimes(stored, device);
   }
   return wanted;
 }

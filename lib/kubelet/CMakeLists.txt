@@ -1,1 +1,1 @@
-gpu_library(kubelet SOURCES dra_service.cc grpc_server.cc plugin.cc pod_resources.cc pod_watch.cc probes.cc rpc.cc DEPS proto node)
+gpu_library(kubelet SOURCES dra_service.cc grpc_server.cc health_service.cc inquiry.cc plugin.cc pod_resources.cc pod_watch.cc probes.cc rpc.cc DEPS proto node)

@@ -1,6 +1,8 @@
 #include "lib/kubelet/plugin.h"
 
 #include "lib/kubelet/dra_service.h"
+#include "lib/kubelet/health_service.h"
+#include "lib/kubelet/probes.h"
 #include "proto/registration.grpc.pb.h"
 
 namespace intel_gpu::kubelet {
@@ -20,6 +22,8 @@ class RegistrationService : public pb::Registration::Service {
     info->set_name(kDriverName);
     info->set_endpoint(endpoint_);
     info->add_supported_versions("v1.DRAPlugin");
+    info->add_supported_versions("v1.DRAResourceHealth");
+    info->add_supported_versions("v1alpha1.DRAResourceHealth");
     return grpc::Status::OK;
   }
 
@@ -40,6 +44,8 @@ Plugin::Plugin(node::Node& node, const Options& options)
     // The service socket comes first: a prepare can arrive as soon as the other one is seen.
     : sockets_{options.plugin_folder + "/dra.sock",
                absl::StrCat(options.registry_folder, "/", kDriverName, "-reg.sock")} {
+  services_ = NewHealthServices(node.state(), options.node_name, closing_);
+  services_.push_back(NewProbeService({{kRegistrationCheck, [this] { return registered(); }}}));
   services_.push_back(NewDraService(node, options.node_name));
   services_.push_back(std::make_unique<RegistrationService>(
       sockets_.front(), [this](bool accepted, const std::string& error) { OnRegistration(accepted, error); }));
@@ -55,12 +61,18 @@ absl::Status Plugin::Start() {
 void Plugin::Stop() {
   stop_.Raise();
   const std::scoped_lock lock(server_mutex_);
+  Close();
+}
+
+void Plugin::Close() {
+  closing_.Raise();
   server_.reset();
+  closing_.Take();
 }
 
 absl::Status Plugin::Listen() {
   registered_ = false;
-  server_.reset();  // First, because a server removes whatever is at its paths when it stops.
+  Close();  // First, because a server removes whatever is at its paths when it stops.
   if (stop_.raised()) return absl::OkStatus();
   GrpcServer::Services services;
   for (const auto& service : services_) services.push_back(service.get());

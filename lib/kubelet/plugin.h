@@ -38,6 +38,7 @@ class Plugin {
  private:
   void OnRegistration(bool accepted, const std::string& error);
   void MendNow();
+  void Close();
   absl::Status Listen();
 
   const std::vector<std::string> sockets_;
@@ -46,6 +47,7 @@ class Plugin {
   std::atomic<bool> rejected_ = false;
   std::atomic<bool> sound_ = true;
   Flag stop_;
+  Flag closing_;
   Backoff backoff_{1s, 1min};
   log::Trouble trouble_;
   std::mutex server_mutex_;

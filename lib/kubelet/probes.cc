@@ -9,28 +9,30 @@ namespace pb = grpc::health::v1;
 
 class HealthService : public pb::Health::Service {
  public:
-  explicit HealthService(Probes::Checks checks) : checks_(std::move(checks)) {}
+  explicit HealthService(Checks checks) : checks_(std::move(checks)) {}
 
   grpc::Status Check(grpc::ServerContext*, const pb::HealthCheckRequest* request,
                      pb::HealthCheckResponse* response) override {
-    const std::string& service = request->service();
-    if (!service.empty() && service != "liveness" && service != "readiness") {
-      return {grpc::StatusCode::NOT_FOUND, "the services are liveness and readiness"};
-    }
-    const bool passes = service == "readiness" ? checks_.ready() : checks_.live();
+    const auto check = checks_.find(request->service());
+    if (check == checks_.end()) return {grpc::StatusCode::NOT_FOUND, "there is no such service"};
+    const bool passes = check->second();
     response->set_status(passes ? pb::HealthCheckResponse::SERVING : pb::HealthCheckResponse::NOT_SERVING);
     return grpc::Status::OK;
   }
 
  private:
-  const Probes::Checks checks_;
+  const Checks checks_;
 };
 
 }  // namespace
 
+std::unique_ptr<grpc::Service> NewProbeService(Checks checks) {
+  return std::make_unique<HealthService>(std::move(checks));
+}
+
 absl::StatusOr<std::unique_ptr<Probes>> Probes::Start(int port, Checks checks) {
   std::unique_ptr<Probes> probes(new Probes);
-  probes->service_ = std::make_unique<HealthService>(std::move(checks));
+  probes->service_ = NewProbeService(std::move(checks));
   ASSIGN_OR_RETURN(probes->server_, GrpcServer::OnPort(port, {probes->service_.get()}));
   return probes;
 }

@@ -1,20 +1,24 @@
-// The gRPC health service that the kubelet's probes call: "" and `liveness`, and `readiness`.
+// The gRPC health service, which the kubelet's probes call.
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "lib/kubelet/grpc_server.h"
 
 namespace intel_gpu::kubelet {
 
+// The one check of the DRA socket.
+inline constexpr char kRegistrationCheck[] = "registration";
+
+// By the name of the service. Each is asked anew at each probe, from any thread.
+using Checks = std::map<std::string, std::function<bool()>>;
+
+std::unique_ptr<grpc::Service> NewProbeService(Checks checks);
+
+// That service on a TCP port.
 class Probes {
  public:
-  // Asked anew at each probe, from any thread.
-  struct Checks {
-    std::function<bool()> live;
-    std::function<bool()> ready;
-  };
-
   static absl::StatusOr<std::unique_ptr<Probes>> Start(int port, Checks checks);
   ~Probes();
 

@@ -27,11 +27,11 @@ absl::Status FromGrpc(const grpc::Status& status) {
 }
 
 void FollowDevices(const grpc::ServerContext& context, const node::State& state, const Flag& stop,
-                   const std::function<bool(const Devices&)>& send) {
+                   const std::function<bool()>& send) {
   const Flag changed;
   const node::State::Subscription subscription(state, changed);
   pollfd flags[] = {{changed.fd(), POLLIN, 0}, {stop.fd(), POLLIN, 0}};
-  while (!stop.raised() && !context.IsCancelled() && send(state.devices())) {
+  while (!stop.raised() && !context.IsCancelled() && send()) {
     Poll(flags, Now() + kStreamInterval);
     changed.Take();
   }

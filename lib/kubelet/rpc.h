@@ -30,6 +30,6 @@ absl::StatusOr<Response> Call(const std::string& socket,
 
 // Calls `send` at once, after each change and every ten seconds, until it fails, the caller goes or `stop` is raised.
 void FollowDevices(const grpc::ServerContext& context, const node::State& state, const Flag& stop,
-                   const std::function<bool(const Devices&)>& send);
+                   const std::function<bool()>& send);
 
 }  // namespace intel_gpu::kubelet

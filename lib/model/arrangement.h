@@ -29,6 +29,7 @@ struct Arrangement {
 // What the cluster's feature gates allow. Each is empty until it is known.
 struct Gates {
   std::optional<bool> shares;
+  std::optional<bool> taints;
 
   bool operator==(const Gates&) const = default;
 };

@@ -58,8 +58,14 @@ bool IsDrmDriver(absl::string_view driver);
 
 // What the kernel will not say twice, or not to an unprivileged process. It lasts one boot.
 struct Note {
-  uint16_t id = 0;                 // The note is void for another card in the same slot.
-  std::optional<uint64_t> memory;  // The driver's answer.
+  uint16_t id = 0;                       // The note is void for another card in the same slot.
+  std::optional<uint64_t> memory;        // The driver's answer.
+  std::optional<std::string> wedged;     // With the ways to recover, if the driver named any.
+  uint64_t wedged_binding = 0;           // It is wedged only for as long as this binding lasts.
+  std::optional<uint64_t> fatal_errors;  // The count of PCIe errors that are no news.
+  uint64_t resets = 0;
+  uint64_t hangs = 0;
+  bool hang_record = false;  // The last one counted is still there.
 
   bool operator==(const Note&) const = default;
 };

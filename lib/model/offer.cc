@@ -29,7 +29,7 @@ Offer OfferOf(const Device& device) {
   const bool shared = device.arrangement.way.sharing.shared();
   Attributes attributes = AttributesOf(device.gpu);
   attributes.emplace("shared", shared);
-  attributes.emplace("health", std::string("Healthy"));
+  attributes.emplace("health", std::string(device.faults.empty() ? "Healthy" : "Unhealthy"));
   return {.name = device.gpu.name(), .attributes = attributes, .capacity = CapacitiesOf(device), .shared = shared};
 }
 
@@ -82,11 +82,13 @@ bool IsOfferedToDevicePlugin(const Device& device) {
          CheckOffered(device).ok();
 }
 
-std::vector<Offer> OffersOf(const Devices& devices) {
+std::vector<Offer> OffersOf(const Devices& devices, OfferOptions options) {
   std::vector<Offer> offers;
   for (const auto& [address, device] : devices) {
-    if (HasDra(device.arrangement.way.side) && !device.undecided && CheckOffered(device).ok())
-      offers.push_back(OfferOf(device));
+    if (!HasDra(device.arrangement.way.side) || device.undecided || !CheckOffered(device).ok()) continue;
+    if (!device.faults.empty() && !options.taints) continue;
+    Offer& offer = offers.emplace_back(OfferOf(device));
+    if (!device.faults.empty()) offer.taint = {device.faults.front().Reason(), options.evict};
   }
   return offers;
 }

@@ -30,12 +30,22 @@ struct Capacity {
   bool operator==(const Capacity&) const = default;
 };
 
+inline constexpr char kUnhealthyTaint[] = "gpu.intel.com/unhealthy";
+
+struct Taint {
+  std::string reason;
+  bool evicts = false;
+
+  bool operator==(const Taint&) const = default;
+};
+
 // One device of a ResourceSlice.
 struct Offer {
   GpuName name;
   Attributes attributes;
   std::map<std::string, Capacity> capacity;
   bool shared = false;
+  std::optional<Taint> taint;
 
   bool operator==(const Offer&) const = default;
 };
@@ -48,7 +58,12 @@ absl::Status CheckOffered(const Device& device);
 
 bool IsOfferedToDevicePlugin(const Device& device);
 
+struct OfferOptions {
+  bool taints = false;  // The cluster keeps taints. Otherwise an unhealthy GPU is left out.
+  bool evict = false;
+};
+
 // Those on the DRA side, in the order of their addresses.
-std::vector<Offer> OffersOf(const Devices& devices);
+std::vector<Offer> OffersOf(const Devices& devices, OfferOptions options = {});
 
 }  // namespace intel_gpu

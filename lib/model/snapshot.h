@@ -6,6 +6,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/model/arrangement.h"
+#include "lib/model/fault.h"
 
 namespace intel_gpu {
 
@@ -13,7 +14,11 @@ struct Device {
   Gpu gpu;
   Verdict verdict;
   Arrangement arrangement;
-  bool undecided = false;  // Its arrangement waits for a gate to be known.
+  bool undecided = false;     // Its arrangement waits for a gate to be known.
+  std::vector<Fault> faults;  // The gravest first.
+  uint64_t resets = 0;        // These two count from boot, and are no faults.
+  uint64_t hangs = 0;
+  bool probed = false;  // Its driver could be asked whether it is wedged.
 
   bool operator==(const Device&) const = default;
 };
@@ -41,6 +46,10 @@ struct Snapshot {
   Devices devices;
   Claims claims;
   Gates gates;
+  std::map<PciAddress, std::string> skipped;  // Display devices that are none of ours, with the reason.
+  std::set<PciAddress> unanswering;           // Functions whose pass is overdue.
+  std::map<PciAddress, Signals> signals;
+  std::map<PciAddress, Opinion> opinions;
   std::optional<PodUses> pod_uses;  // Kept fresh only while a GPU waits.
 
   Claims earlier;  // Those of earlier boots that have been neither prepared again nor unprepared.

@@ -1,7 +1,6 @@
 #include "lib/node/device_pass.h"
 
 #include "lib/gpu/discover.h"
-#include "lib/gpu/query.h"
 
 namespace intel_gpu::node {
 
@@ -23,25 +22,27 @@ void DevicePass::Run() {
 }
 
 std::optional<Device> DevicePass::Observe() {
+  // Taken first, so that what is observed is at least as new.
+  const Signals signals = context_.state.Change([&](Snapshot& snapshot) {
+    const auto entry = snapshot.signals.extract(address_);
+    return entry ? entry.mapped() : Signals();
+  });
   const absl::StatusOr<Gpu> gpu = gpu::Observe(context_.kernel, address_);
+  const bool skipped = !gpu.ok() && !absl::IsNotFound(gpu.status());
+  context_.state.Change([&](Snapshot& snapshot) {
+    snapshot.skipped.erase(address_);
+    if (skipped) snapshot.skipped.emplace(address_, gpu.status().message());
+  });
   if (!gpu.ok()) {
-    if (note_ && absl::IsNotFound(gpu.status())) trouble_.Report(context_.store.Remove(address_));
-    if (!absl::IsNotFound(gpu.status())) log::Debug("skipping ", address_.ToString(), ": ", gpu.status().message());
-    note_.reset();
-    asked_.reset();
+    if (examiner_ && skipped) log::Warning("GPU ", address_.ToString(), " cannot be read: ", gpu.status().message());
+    if (examiner_ && !skipped) trouble_.Report(context_.store.Remove(address_));
+    examiner_.reset();
     return std::nullopt;
   }
-  UpdateNote(*gpu);
-  return Device{.gpu = WithNote(*gpu, *note_)};
-}
-
-void DevicePass::UpdateNote(const Gpu& gpu) {
-  if (!note_ || note_->id != gpu.id) note_ = context_.store.LoadNote(gpu.name());
-  if (std::exchange(asked_, gpu.render) == gpu.render || note_->memory) return;
-  const absl::StatusOr<uint64_t> memory = gpu::QueryMemory(context_.kernel, gpu);
-  if (!memory.ok()) return log::Debug("GPU ", address_.ToString(), " was not probed: ", memory.status().message());
-  note_->memory = *memory;
-  trouble_.Report(context_.store.Save(address_, *note_));
+  if (!examiner_ || examiner_->id() != gpu->id) {
+    examiner_.emplace(context_.kernel, context_.store, context_.state, context_.timing, gpu->name());
+  }
+  return examiner_->Examine(*gpu, signals);
 }
 
 }  // namespace intel_gpu::node

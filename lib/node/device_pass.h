@@ -5,6 +5,7 @@
 #include "lib/checkpoint/store.h"
 #include "lib/kernel/kernel.h"
 #include "lib/node/arranger.h"
+#include "lib/node/examiner.h"
 #include "lib/node/inventory.h"
 #include "lib/node/state.h"
 
@@ -20,6 +21,7 @@ class DevicePass {
     const Policy* policy;  // Null for a pass that only takes notes.
     std::function<void(const PciAddress&, const std::optional<Device>& before, const std::optional<Device>& after)>
         changed;
+    Timing timing;
   };
 
   DevicePass(const Context& context, const PciAddress& address);
@@ -30,12 +32,10 @@ class DevicePass {
 
  private:
   std::optional<Device> Observe();
-  void UpdateNote(const Gpu& gpu);
 
   const Context& context_;
   const PciAddress address_;
-  std::optional<Note> note_;
-  std::optional<DeviceNode> asked_;  // A question wakes the GPU, so each binding's node is asked only once.
+  std::optional<Examiner> examiner_;
   std::optional<Arranger> arranger_;
   log::Trouble trouble_;
 };

@@ -36,12 +36,39 @@ void Inventory::ScanOnce() {
     if (!run.job->Wait(run.ticket, Now() + kTurn)) slow.emplace(address, std::move(run));
   }
   log::Debug("scanned ", all.size(), " PCI functions");
+  Watch(slow);
 
   const std::scoped_lock lock(mutex_);
   slow_ = std::move(slow);
   std::erase_if(jobs_, [&](const auto& entry) {
     return !present.contains(entry.first) && entry.second.use_count() == 1 && entry.second->idle();
   });
+}
+
+void Inventory::Poke(const std::set<PciAddress>& addresses) {
+  std::map<PciAddress, Run> runs;
+  for (const PciAddress& address : addresses) runs.emplace(address, Kick(address));
+  Watch(runs);
+}
+
+void Inventory::Watch(const std::map<PciAddress, Run>& runs) {
+  if (runs.empty()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    watched_.insert(runs.begin(), runs.end());
+  }
+  watchdog_.Kick();
+}
+
+void Inventory::WatchOnce() {
+  std::unique_lock lock(mutex_);
+  const std::map<PciAddress, Run> runs = std::exchange(watched_, {});
+  lock.unlock();
+  for (const auto& [address, run] : runs) {
+    if (run.job->Wait(run.ticket, run.since + patience_)) continue;
+    on_overdue_(address);
+    run.job->Kick();  // Should the pass have ended just now, the next one takes that back.
+  }
 }
 
 std::set<PciAddress> Inventory::Scan(Time deadline) {
@@ -55,7 +82,10 @@ std::set<PciAddress> Inventory::Scan(Time deadline) {
 std::set<PciAddress> Inventory::Look(const std::set<PciAddress>& addresses, Time deadline) {
   std::map<PciAddress, Run> runs;
   for (const PciAddress& address : addresses) runs.emplace(address, Kick(address));
-  return Await(runs, deadline);
+  std::set<PciAddress> late = Await(runs, deadline);
+  std::erase_if(runs, [&](const auto& entry) { return !late.contains(entry.first); });
+  Watch(runs);
+  return late;
 }
 
 std::set<PciAddress> Inventory::Await(const std::map<PciAddress, Run>& runs, Time deadline) {

@@ -13,6 +13,8 @@ std::string Describe(const Claim& claim) {
   });
 }
 
+namespace {
+
 std::string Describe(const std::optional<Device>& device) {
   if (!device) return "is gone";
   const Gpu& gpu = device->gpu;
@@ -29,6 +31,21 @@ std::string Describe(const std::optional<Device>& device) {
                                             : " through the device plugin API";
   return absl::StrCat(text, ") is offered", route,
                       sharing.shared() ? " with consumableShares " + sharing.ToString() : "");
+}
+
+}  // namespace
+
+void Narrate(const PciAddress& address, const std::optional<Device>& before, const std::optional<Device>& after) {
+  const std::string subject = "GPU " + address.ToString();
+  if (Describe(before) != Describe(after) && !(after && after->undecided)) log::Info(subject, " ", Describe(after));
+  if (!after) return;
+  const Device old = before.value_or(Device{.resets = after->resets, .hangs = after->hangs});
+  for (const Fault& fault : after->faults) {
+    if (std::ranges::count(old.faults, fault) == 0) log::Warning(subject, " is unhealthy: ", fault.ToString());
+  }
+  if (!old.faults.empty() && after->faults.empty()) log::Info(subject, " is healthy again");
+  if (after->resets > old.resets) log::Info(subject, " was reset; resets since boot: ", after->resets);
+  if (after->hangs > old.hangs) log::Info(subject, " has a new record of a hang; hangs since boot: ", after->hangs);
 }
 
 void LogIdleRules(const Policy& policy, const Devices& devices) {

@@ -7,8 +7,9 @@ namespace intel_gpu::node {
 
 // Its GPUs.
 std::string Describe(const Claim& claim);
-// The rest of a sentence that begins with the GPU's address. It changes only when there is news.
-std::string Describe(const std::optional<Device>& device);
+
+// Logs what is new about a GPU, if anything is.
+void Narrate(const PciAddress& address, const std::optional<Device>& before, const std::optional<Device>& after);
 
 void LogIdleRules(const Policy& policy, const Devices& devices);
 

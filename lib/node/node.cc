@@ -7,20 +7,67 @@ namespace intel_gpu::node {
 namespace {
 
 constexpr Duration kReviewTime = 10s;
+constexpr unsigned kTicksPerScan = 5;
+constexpr size_t kMaxSignals = 4096;
+
+std::set<PciAddress> VfsOf(const Devices& devices, const PciAddress& parent) {
+  std::set<PciAddress> vfs;
+  for (const auto& [address, device] : devices) {
+    if (device.gpu.parent == parent && address != parent) vfs.insert(address);
+  }
+  return vfs;
+}
 
 }  // namespace
 
 Node::Node(Parts parts)
     : parts_(std::move(parts)),
       specs_(state_, parts_.specs),
-      context_{parts_.kernel, parts_.store, state_, &parts_.policy, std::bind_front(&Node::OnChange, this)},
-      inventory_(parts_.kernel, DevicePass::Maker(context_)) {}
+      context_{parts_.kernel, parts_.store, state_, &parts_.policy, std::bind_front(&Node::OnChange, this),
+               parts_.timing},
+      inventory_(parts_.kernel, DevicePass::Maker(context_), parts_.patience, std::bind_front(&Node::OnOverdue, this)) {
+}
 
 void Node::OnChange(const PciAddress& address, const std::optional<Device>& before,
                     const std::optional<Device>& after) {
-  const bool news = Describe(before) != Describe(after) && !(after && after->undecided);
-  if (news) log::Info("GPU ", address.ToString(), " ", Describe(after));
+  Narrate(address, before, after);
   if (!before || !after || before->gpu != after->gpu) specs_.Follow(address);
+  if (after && after->gpu.vfs > 0 && (!before || before->faults != after->faults))
+    inventory_.Poke(VfsOf(state_.devices(), address));
+}
+
+void Node::OnOverdue(const PciAddress& address) {
+  if (!state_.MarkUnanswering(address)) return;
+  log::Warning("GPU ", address.ToString(), " is unhealthy: ", Fault{Fault::Kind::kNotResponding}.ToString());
+  inventory_.Poke(VfsOf(state_.devices(), address));
+}
+
+void Node::Signal(const PciAddress& address, const std::function<void(Signals&)>& change) {
+  state_.Change([&](Snapshot& snapshot) {
+    // Those of a function that came and went between two scans are never taken.
+    if (snapshot.signals.size() >= kMaxSignals) {
+      std::erase_if(snapshot.signals, [&](const auto& entry) { return !snapshot.devices.contains(entry.first); });
+    }
+    change(snapshot.signals[address]);
+  });
+}
+
+void Node::SetOpinions(const std::map<PciAddress, Opinion>& opinions) {
+  inventory_.Poke(state_.Change([&](Snapshot& snapshot) {
+    std::map<PciAddress, Opinion> before = std::exchange(snapshot.opinions, opinions);
+    std::set<PciAddress> changed;
+    for (const auto& [address, device] : snapshot.devices) {
+      if (before[address] != (opinions.contains(address) ? opinions.at(address) : Opinion())) changed.insert(address);
+    }
+    return changed;
+  }));
+}
+
+void Node::Tick() {
+  if (++ticks_ % kTicksPerScan == 0) return inventory_.Rescan();
+  std::set<PciAddress> gpus;
+  for (const auto& [address, device] : state_.devices()) gpus.insert(address);
+  inventory_.Poke(gpus);
 }
 
 void Node::Load(const checkpoint::Records& records) {
@@ -60,7 +107,8 @@ absl::Status Node::Start(std::optional<PodUses> pod_uses) {
   if (!swept.ok()) log::Warning("old files stay behind: ", swept.message());
 
   const std::set<PciAddress> late = inventory_.Scan(Now() + parts_.patience);
-  for (const PciAddress& address : late) log::Warning("going on without ", address.ToString(), ": it does not answer");
+  for (const PciAddress& address : late) OnOverdue(address);
+  inventory_.Poke(late);
   specs_.Rebuild(late);
   LogIdleRules(parts_.policy, state_.devices());
   return absl::OkStatus();
@@ -172,6 +220,7 @@ void Node::ReleaseIfStale(const Claim& rival, const Caller& caller) {
 }
 
 absl::Status Node::LookAt(const std::set<PciAddress>& addresses, Time deadline) {
+  for (const PciAddress& address : addresses) Signal(address, [](Signals& signals) { signals.ask = true; });
   const std::set<PciAddress> late = inventory_.Look(addresses, std::min(deadline, Now() + parts_.patience));
   if (late.empty()) return absl::OkStatus();
   return absl::DeadlineExceededError(absl::StrCat(
@@ -209,7 +258,7 @@ absl::Status Node::Release(const Uid& uid) {
     return snapshot.unreadable.erase(uid) > 0;
   });
   if (was_unreadable) inventory_.Rescan();
-  inventory_.Look(freed, Time());  // A change of sharing may have been waiting. Nobody waits for this pass.
+  inventory_.Poke(freed);  // A change of sharing may have been waiting. Nobody waits for this pass.
   return specs_.Sync(uid);
 }
 

@@ -27,6 +27,7 @@ class Node {
     Policy policy;
     Duration patience = 5s;        // How long anything waits for a GPU that does not answer.
     Duration stale_after = 10min;  // How long a claim without an allocation may keep a new one from its GPU.
+    Timing timing;
   };
 
   explicit Node(Parts parts);
@@ -45,11 +46,17 @@ class Node {
   void SetPodUses(const PodUses& uses);
   // Brings the state of these GPUs up to date, before one is given out.
   absl::Status LookAt(const std::set<PciAddress>& addresses, Time deadline);
+  // Changes what the next pass over a function is told, without asking for that pass.
+  void Signal(const PciAddress& address, const std::function<void(Signals&)>& change);
+  void SetOpinions(const std::map<PciAddress, Opinion>& opinions);
+  // Call it once a minute. It makes good lost uevents and ends grace periods, and wakes no GPU.
+  void Tick();
   void Rescan() { inventory_.Rescan(); }
   const State& state() const { return state_; }
 
  private:
   void Load(const checkpoint::Records& records);
+  void OnOverdue(const PciAddress& address);
   void ReviewAwaited();
   void OnChange(const PciAddress& address, const std::optional<Device>& before, const std::optional<Device>& after);
   absl::StatusOr<bool> Book(Claim& claim);
@@ -62,6 +69,7 @@ class Node {
   SpecKeeper specs_;
   KeyedMutex claim_locks_;
   const DevicePass::Context context_;
+  std::atomic<unsigned> ticks_ = 0;
   Inventory inventory_;
   Job reviewer_{[this] { ReviewAwaited(); }};
 };

@@ -36,12 +36,28 @@ std::optional<Device> State::Exchange(const PciAddress& address, const std::opti
   Change([&](Snapshot& snapshot) {
     if (auto entry = snapshot.devices.extract(address)) before = std::move(entry.mapped());
     if (device) snapshot.devices.emplace(address, *device);
+    snapshot.unanswering.erase(address);
   });
-  if (before != device) {
-    const std::scoped_lock lock(subscribers_mutex_);
-    for (const Flag* flag : subscribers_) flag->Raise();
-  }
+  if (before != device) Announce();
   return before;
+}
+
+bool State::MarkUnanswering(const PciAddress& address) {
+  const bool news = Change([&](Snapshot& snapshot) {
+    if (!snapshot.unanswering.insert(address).second) return false;
+    if (const auto device = snapshot.devices.find(address); device != snapshot.devices.end()) {
+      device->second.faults.push_back({Fault::Kind::kNotResponding});
+      std::ranges::stable_sort(device->second.faults, {}, &Fault::kind);
+    }
+    return true;
+  });
+  if (news) Announce();
+  return news;
+}
+
+void State::Announce() const {
+  const std::scoped_lock lock(subscribers_mutex_);
+  for (const Flag* flag : subscribers_) flag->Raise();
 }
 
 }  // namespace intel_gpu::node

@@ -39,10 +39,14 @@ class State {
   Devices devices() const;
   std::optional<Claim> FindClaim(const Uid& uid) const;
   std::vector<ClaimRef> ClaimsWhere(const std::function<bool(const Claim&)>& selected) const;
-  // Sets or, with nothing, removes a device. Returns what was there.
+  // Sets or, with nothing, removes a device at the end of its pass. Returns what was there.
   std::optional<Device> Exchange(const PciAddress& address, const std::optional<Device>& device);
+  // Notes that a pass is overdue, until that pass ends. True if that is news.
+  bool MarkUnanswering(const PciAddress& address);
 
  private:
+  void Announce() const;
+
   mutable std::mutex mutex_;
   Snapshot snapshot_;
 

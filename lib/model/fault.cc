@@ -1,0 +1,41 @@
+#include "lib/model/fault.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace intel_gpu {
+namespace {
+
+struct Text {
+  const char* reason;
+  const char* message;
+  const char* remedy;
+};
+
+// In the order of Fault::Kind.
+constexpr Text kTexts[] = {
+    {"FellOffBus", "it has fallen off the PCI bus", "Check its power and its slot, then power-cycle the node"},
+    {"SurvivabilityMode", "its firmware is in survivability mode",
+     "Flash its firmware again, then power-cycle the node"},
+    {"Wedged", "its driver has declared it wedged",
+     "End its pods, then unbind and bind its driver, or reboot the node"},
+    {"NotResponding", "its kernel driver does not answer",
+     "See dmesg for a hung task, and reboot the node if it lasts"},
+    {"NoDrmNode", "its driver has made no DRM node", "See dmesg for missing firmware or a failed probe"},
+    {"PcieError", "its link has had a fatal PCIe error", "See dmesg, and check its slot, riser and power"},
+    {"Xpumd", "xpumd reports a fault", "See the log of xpumd"},
+};
+
+}  // namespace
+
+const char* Fault::Reason() const { return kTexts[static_cast<int>(kind)].reason; }
+
+std::string Fault::Message() const {
+  const std::string message = kTexts[static_cast<int>(kind)].message;
+  return detail.empty() ? message : absl::StrCat(message, " (", detail, ")");
+}
+
+const char* Fault::Remedy() const { return kTexts[static_cast<int>(kind)].remedy; }
+
+std::string Fault::ToString() const { return absl::StrCat(Message(), ". ", Remedy()); }
+
+}  // namespace intel_gpu

@@ -1,0 +1,49 @@
+// Why a GPU cannot be trusted with new work.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace intel_gpu {
+
+struct Fault {
+  // The gravest first.
+  enum class Kind { kFellOffBus, kSurvivabilityMode, kWedged, kNotResponding, kNoDrmNode, kPcieError, kXpumd };
+
+  Kind kind;
+  std::string detail;
+  bool inherited = false;  // A VF has it because its parent does.
+
+  // One word, like `Wedged`, for taints and labels.
+  const char* Reason() const;
+  // A sentence about "it", without a full stop.
+  std::string Message() const;
+  const char* Remedy() const;
+  // Both of these.
+  std::string ToString() const;
+
+  bool operator==(const Fault&) const = default;
+};
+
+// What uevents have said of a GPU since its last pass. The kernel does not say these things twice.
+struct Signals {
+  bool unbound = false;
+  std::optional<std::string> wedged;  // The ways to recover, if it was wedged after any unbind.
+  uint32_t resets = 0;
+  bool recovered = false;  // From a PCIe error.
+  bool stirred = false;    // Something has happened to it, so it is worth a closer look.
+  bool ask = false;        // It is worth waking to ask whether it is wedged.
+};
+
+// What xpumd says of a GPU.
+struct Opinion {
+  std::optional<uint16_t> id;
+  std::vector<std::string> complaints;
+  std::optional<uint64_t> memory;
+
+  bool operator==(const Opinion&) const = default;
+};
+
+}  // namespace intel_gpu

@@ -1,0 +1,1 @@
+gpu_library(xpumd SOURCES listener.cc DEPS kubelet)

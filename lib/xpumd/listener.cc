@@ -1,0 +1,88 @@
+#include "lib/xpumd/listener.h"
+
+#include "lib/base/log.h"
+#include "lib/kubelet/rpc.h"
+#include "proto/xpumd.grpc.pb.h"
+
+namespace intel_gpu::xpumd {
+namespace {
+
+namespace pb = deviceinfo;
+
+constexpr Duration kRetryInterval = 2s;
+constexpr size_t kMaxComplaints = 4;
+
+Opinion ToOpinion(const pb::DeviceHealth& device, bool ignore_warnings) {
+  Opinion opinion{.id = ParsePciId(device.info().pci().device_id())};
+  const pb::SeverityLevel lowest = ignore_warnings ? pb::SEVERITY_LEVEL_CRITICAL : pb::SEVERITY_LEVEL_WARNING;
+  for (const pb::HealthStatus& status : device.health()) {
+    if (status.severity() < lowest || status.severity() > pb::SEVERITY_LEVEL_FAILED) continue;
+    // Not its message, which may hold a reading and so differ each time.
+    if (opinion.complaints.size() < kMaxComplaints) {
+      opinion.complaints.push_back(
+          Quoted(status.reason().empty() ? status.name() : status.name() + ": " + status.reason()));
+    }
+  }
+  uint64_t memory = 0;
+  for (const pb::MemoryInfo& part : device.info().memory()) memory += std::min(part.size(), kMaxMemory + 1);
+  if (memory >= kMiB && memory <= kMaxMemory) opinion.memory = memory;
+  return opinion;
+}
+
+}  // namespace
+
+Listener::Listener(std::string socket, bool ignore_warnings, std::function<void(const Opinions&)> sink)
+    : socket_(std::move(socket)), ignore_warnings_(ignore_warnings), sink_(std::move(sink)) {}
+
+Listener::~Listener() {
+  stop_.Raise();
+  {
+    const std::scoped_lock lock(mutex_);
+    if (call_ != nullptr) call_->TryCancel();
+  }
+  thread_.join();
+}
+
+void Listener::SetCall(grpc::ClientContext* call) {
+  const std::scoped_lock lock(mutex_);
+  call_ = call;
+  if (call != nullptr && stop_.raised()) call->TryCancel();
+}
+
+void Listener::Run() {
+  bool first = true;
+  do {
+    if (Listen()) {
+      log::Info("xpumd has gone, and its verdicts with it");
+      sink_({});
+    } else if (first) {
+      log::Info("xpumd does not answer at ", socket_, ", so health comes from the kernel alone");
+    }
+    first = false;
+  } while (!stop_.Wait(Now() + kRetryInterval));
+}
+
+bool Listener::Listen() {
+  if (!kubelet::IsListening(socket_)) return false;  // Far cheaper than a channel.
+  const auto channel = kubelet::Dial(socket_);
+  if (!channel.ok()) return false;
+  grpc::ClientContext call;
+  SetCall(&call);
+  const auto stream = pb::DeviceInfo::Stub(*channel).WatchDeviceHealth(&call, {});
+  bool heard = false;
+  for (pb::DeviceHealthResponse message; stream->Read(&message);) {
+    if (!std::exchange(heard, true)) log::Info("listening to xpumd");
+    Opinions opinions;
+    for (const pb::DeviceHealth& device : message.devices()) {
+      if (const auto address = PciAddress::Parse(device.info().pci().bdf()))
+        opinions[*address] = ToOpinion(device, ignore_warnings_);
+    }
+    sink_(opinions);
+  }
+  call.TryCancel();  // After a message that cannot be parsed, the stream would stay open.
+  log::Debug("the stream from xpumd has ended: ", stream->Finish().error_message());
+  SetCall(nullptr);
+  return heard;
+}
+
+}  // namespace intel_gpu::xpumd

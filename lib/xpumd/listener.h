@@ -1,0 +1,42 @@
+// Listens to xpumd, Intel's health daemon, whenever it is there.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "lib/base/fd.h"
+#include "lib/model/fault.h"
+#include "lib/model/names.h"
+
+namespace grpc {
+class ClientContext;
+}
+
+namespace intel_gpu::xpumd {
+
+using Opinions = std::map<PciAddress, Opinion>;
+
+class Listener {
+ public:
+  // `sink` gets all that xpumd says at that moment, and nothing once it is gone.
+  Listener(std::string socket, bool ignore_warnings, std::function<void(const Opinions&)> sink);
+  ~Listener();
+
+ private:
+  void Run();
+  // True if xpumd said anything.
+  bool Listen();
+  void SetCall(grpc::ClientContext* call);
+
+  const std::string socket_;
+  const bool ignore_warnings_;
+  const std::function<void(const Opinions&)> sink_;
+  Flag stop_;
+  std::mutex mutex_;
+  grpc::ClientContext* call_ = nullptr;
+  std::thread thread_{[this] { Run(); }};
+};
+
+}  // namespace intel_gpu::xpumd
