@@ -4,9 +4,15 @@
 #include <condition_variable>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "lib/base/testing.h"
+#include "lib/model/offer.h"
+#include "lib/node/hotplug.h"
 #include "lib/node/node.h"
+#include "lib/sim/conditions.h"
 #include "lib/sim/machine.h"
+#include "lib/sim/peers/eventually.h"
+#include "lib/sim/recording_kernel.h"
 
 namespace intel_gpu::node {
 
@@ -15,9 +21,9 @@ inline const GpuName kIgpu = *GpuName::Parse("0000-00-02-0-0x46a6");
 inline const GpuName kA770 = *GpuName::Parse("0000-03-00-0-0x56a0");
 inline const GpuName kB580 = *GpuName::Parse("0000-07-00-0-0xe20b");
 
-class StallingKernel : public kernel::Kernel {
+class StallingKernel : public sim::RecordingKernel {
  public:
-  using Kernel::Kernel;
+  using RecordingKernel::RecordingKernel;
 
   // From now on, reads of paths with `text` in them block. Empty text releases them.
   void Stall(const std::string& text) {
@@ -26,16 +32,33 @@ class StallingKernel : public kernel::Kernel {
     released_.notify_all();
   }
 
+  // Reads that have begun, of paths with `text` in them.
+  size_t Reads(const std::string& text) const {
+    const std::scoped_lock lock(mutex_);
+    size_t count = 0;
+    for (const auto& [path, times] : reads_) count += absl::StrContains(path, text) ? times : 0;
+    return count;
+  }
+
   absl::StatusOr<std::string> Read(const std::string& path) const override {
-    std::unique_lock lock(mutex_);
-    released_.wait(lock, [&] { return stalled_.empty() || !absl::StrContains(path, stalled_); });
-    lock.unlock();
-    return Kernel::Read(path);
+    Begin(path);
+    return RecordingKernel::Read(path);
+  }
+  absl::StatusOr<std::string> ReadBytes(const std::string& path, size_t count) const override {
+    Begin(path);
+    return RecordingKernel::ReadBytes(path, count);
   }
 
  private:
+  void Begin(const std::string& path) const {
+    std::unique_lock lock(mutex_);
+    ++reads_[path];
+    released_.wait(lock, [&] { return stalled_.empty() || !absl::StrContains(path, stalled_); });
+  }
+
   mutable std::mutex mutex_;
   mutable std::condition_variable released_;
+  mutable std::map<std::string, size_t> reads_;
   std::string stalled_;
 };
 
@@ -54,10 +77,10 @@ class NodeTest : public testing::Test {
                               .store = store_,
                               .intel_claims = intel_claims_,
                               .specs = specs_,
-
                               .fetch = [this](const ClaimRef& ref, const Caller&) { return Fetch(ref); },
                               .policy = policy_,
-                              .patience = patience_});
+                              .patience = patience_,
+                              .timing = timing_});
     ASSERT_OK(node_->Start());
   }
 
@@ -88,6 +111,7 @@ class NodeTest : public testing::Test {
   checkpoint::IntelClaims intel_claims_{disk_, folder_ / "plugin"};
   Policy policy_;
   Duration patience_ = 1min;
+  Timing timing_;
   std::optional<Node> node_;
 
  private:
@@ -99,6 +123,86 @@ class NodeTest : public testing::Test {
 
   std::mutex mutex_;
   Claims allocated_;
+};
+
+// NodeTest, with uevents and a look at faults.
+class WatchedNodeTest : public NodeTest {
+ protected:
+  using Strings = std::vector<std::string>;
+  using Properties = std::map<std::string, std::string>;
+
+  void TearDown() override {
+    kernel_.Stall("");
+    hotplug_.reset();
+    NodeTest::TearDown();
+  }
+
+  void Stop() {
+    hotplug_.reset();
+    node_.reset();
+  }
+  // A new process, on the files of the last one.
+  void Start() {
+    Stop();
+    Restart();
+    hotplug_.emplace(*node_);
+  }
+
+  sim::Conditions Hardware(const GpuName& gpu) const { return {machine_, gpu.address.ToString()}; }
+
+  std::string Devpath(const std::filesystem::path& dir) const {
+    return "/" + dir.lexically_relative(machine_.sysfs()).string();
+  }
+  kernel::Uevent PciEvent(const std::string& action, const GpuName& gpu, Properties properties = {}) const {
+    properties["PCI_SLOT_NAME"] = gpu.address.ToString();
+    properties["PCI_CLASS"] = "30000";
+    properties["PCI_ID"] = absl::StrFormat("8086:%04X", gpu.id);
+    return {.action = action, .subsystem = "pci", .devpath = Devpath(Hardware(gpu).dir()), .properties = properties};
+  }
+  void CardChange(const GpuName& gpu, const Properties& properties) {
+    hotplug_->Notice({.action = "change",
+                      .subsystem = "drm",
+                      .devpath = Devpath(Hardware(gpu).CardDir()),
+                      .properties = properties});
+  }
+  void Unbind(const GpuName& gpu) {
+    ASSERT_OK(machine_.Unbind(gpu.address.ToString()));
+    kernel_.SetWedged(gpu.address.ToString(), false);
+    hotplug_->Notice(PciEvent("unbind", gpu));
+  }
+  void Bind(const GpuName& gpu, const std::string& driver) {
+    ASSERT_OK(machine_.Bind(gpu.address.ToString(), driver));
+    hotplug_->Notice(PciEvent("bind", gpu, {{"DRIVER", driver}}));
+  }
+
+  // Returns when the plugin has looked at `gpu` again, as it does for a prepare.
+  void Look(const GpuName& gpu) { ASSERT_OK(node_->LookAt({gpu.address}, kNever)); }
+
+  // An empty one if the plugin knows none.
+  Device DeviceOf(const GpuName& gpu) const { return node_->state().devices()[gpu.address]; }
+  Strings FaultsOf(const GpuName& gpu) const {
+    Strings reasons;
+    for (const Fault& fault : DeviceOf(gpu).faults) reasons.emplace_back(fault.Reason());
+    return reasons;
+  }
+  std::vector<GpuName> Offered() const {
+    std::vector<GpuName> names;
+    for (const Offer& offer : OffersOf(node_->state().devices())) names.push_back(offer.name);
+    return names;
+  }
+
+  testing::AssertionResult ComesToHave(const GpuName& gpu, const Strings& faults) const {
+    if (sim::Eventually([&] { return FaultsOf(gpu) == faults; })) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "its faults are " << testing::PrintToString(FaultsOf(gpu));
+  }
+  testing::AssertionResult ComesToOffer(const std::vector<GpuName>& gpus) const {
+    if (sim::Eventually([&] { return Offered() == gpus; })) return testing::AssertionSuccess();
+    testing::AssertionResult failure = testing::AssertionFailure() << "it offers";
+    for (const GpuName& gpu : Offered()) failure << " " << gpu.ToString();
+    return failure;
+  }
+
+  std::optional<Hotplug> hotplug_;
 };
 
 }  // namespace intel_gpu::node

@@ -1,0 +1,121 @@
+#include "lib/sim/conditions.h"
+
+#include <functional>
+#include <stdexcept>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "lib/base/files.h"
+#include "lib/sim/nodes.h"
+#include "lib/sim/pci.h"
+#include "lib/sim/tree.h"
+
+namespace intel_gpu::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kConfigHeader = 64;
+
+void Must(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.ToString());
+}
+
+void Change(const fs::path& root, const std::function<void(Tree&)>& change) {
+  Tree tree(root);
+  change(tree);
+  Must(tree.status());
+}
+
+std::string LittleEndianId(const fs::path& file) {
+  uint32_t id = 0;
+  if (!absl::SimpleHexAtoi(ReadAttribute(file), &id)) throw std::runtime_error(file.string() + " holds no id");
+  return {static_cast<char>(id & 0xff), static_cast<char>(id >> 8)};
+}
+
+}  // namespace
+
+Conditions::Conditions(const Machine& machine, const std::string& address)
+    : root_(machine.sysfs().parent_path()), dir_(machine.PciDir(address)) {
+  if (dir_.empty()) throw std::runtime_error("the machine has no GPU at " + address);
+}
+
+fs::path Conditions::CardDir() const {
+  const std::optional<int> card = MinorsOf(dir_).card;
+  return card ? dir_ / "drm" / absl::StrCat("card", *card) : fs::path();
+}
+
+void Conditions::EnterSurvivability(const std::string& mode) const {
+  Change(root_, [&](Tree& tree) { tree.Attribute(dir_ / "survivability_mode", mode); });
+  if (mode == "Boot") LoseDrmNodes();
+}
+
+void Conditions::LeaveSurvivability() const {
+  Change(root_, [&](Tree& tree) { tree.Remove(dir_ / "survivability_mode"); });
+}
+
+void Conditions::SetOnBus(bool on) const {
+  std::string config(kConfigHeader, on ? '\0' : '\xff');
+  const bool shows_ids = on && !Exists(dir_ / "physfn");
+  config.replace(0, 4,
+                 shows_ids ? LittleEndianId(dir_ / "vendor") + LittleEndianId(dir_ / "device") : "\xff\xff\xff\xff");
+  Must(Disk().Replace(dir_ / "config", config));
+}
+
+void Conditions::LoseDrmNodes() const {
+  Change(root_, [&](Tree& tree) { RemoveDrmNodes(tree, dir_); });
+}
+
+void Conditions::SetPcieErrors(Port port, const PcieErrors& errors) const {
+  fs::path dir = dir_;
+  if (port == Port::kUpstream) dir = dir_.parent_path().parent_path();
+  if (port == Port::kRoot) dir = TopBridge(dir_);
+  if (!Slot::Parse(dir.filename().string())) throw std::runtime_error(dir_.string() + " is behind no switch");
+  const auto write = [&](const char* file, const char* lines, const char* total, int count) {
+    Must(Disk().Replace(dir / file, absl::StrCat(lines, " ", count, "\n", total, " ", count, "\n")));
+  };
+  write("aer_dev_correctable", "RxErr 0\nBadTLP", "TOTAL_ERR_COR", errors.correctable);
+  write("aer_dev_nonfatal", "Undefined 0\nCmpltTO", "TOTAL_ERR_NONFATAL", errors.nonfatal);
+  write("aer_dev_fatal", "Undefined 0\nDLP", "TOTAL_ERR_FATAL", errors.fatal);
+}
+
+void Conditions::SetHangRecord(bool present) const {
+  Change(root_, [&](Tree& tree) {
+    if (DriverOf(dir_) == "i915") {
+      if (CardDir().empty()) throw std::runtime_error(dir_.string() + " has no card node");
+      return tree.Attribute(CardDir() / "error",
+                            present ? "GPU HANG: ecode 12:1:85dffffb" : "No error state collected");
+    }
+    tree.Remove(dir_ / "devcoredump");
+    if (!present) return;
+    const fs::path dump = tree.sys() / "class/devcoredump/devcd1";
+    tree.Attribute(dump / "data", "**** Xe Device Coredump ****");
+    tree.Link(dir_ / "devcoredump", dump);
+  });
+}
+
+void Conditions::RunHot() const {
+  const bool xe = DriverOf(dir_) == "xe";
+  Change(root_, [&](Tree& tree) {
+    for (const std::string name : {"status", "reason_pl1", "reason_thermal"}) {
+      const fs::path i915_name = absl::StrCat("throttle_", name == "status" ? "reason_" : "", name);
+      tree.Attribute(xe ? dir_ / "tile0/gt0/freq0/throttle" / name : CardDir() / "gt/gt0" / i915_name, "1");
+    }
+    const fs::path hwmon = dir_ / "hwmon/hwmon4";
+    tree.Attribute(hwmon / "name", DriverOf(dir_));
+    tree.Attribute(hwmon / (xe ? "temp2_input" : "temp1_input"), "85000");
+    if (!xe) return;
+    tree.Attribute(hwmon / "temp2_label", "pkg");
+    tree.Attribute(hwmon / "temp2_max", "60000");
+    tree.Attribute(hwmon / "temp2_crit", "100000");
+  });
+}
+
+void Conditions::SetRuntimeStatus(const std::string& status) const {
+  Must(Disk().Replace(dir_ / "power/runtime_status", status + "\n"));
+  Must(Disk().Replace(dir_ / "power_state", status == "suspended" ? "D3cold\n" : "D0\n"));
+}
+
+void Conditions::ForbidSuspend() const { Must(Disk().Replace(dir_ / "power/control", "on\n")); }
+
+}  // namespace intel_gpu::sim

@@ -1,0 +1,55 @@
+// What sysfs shows of a simulated GPU that is broken, busy or asleep. A wedge is in no file: see RecordingKernel.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "lib/sim/machine.h"
+
+namespace intel_gpu::sim {
+
+// Changes one GPU of a machine. Each method throws if it cannot.
+class Conditions {
+ public:
+  Conditions(const Machine& machine, const std::string& address);
+
+  // xe's mode for reflashing firmware. `mode` is `Runtime`, or `Boot`, which also leaves no DRM node.
+  void EnterSurvivability(const std::string& mode) const;
+  void LeaveSurvivability() const;
+
+  // Writes the first 64 bytes of `config`. Off the bus they are all 0xff; a VF's ids are so in any case.
+  void SetOnBus(bool on) const;
+
+  // The driver stays bound, as after a probe that went wrong. A rebind brings the nodes back.
+  void LoseDrmNodes() const;
+
+  // AER's totals since boot. Arc GPUs have no such files themselves; the ports above them do.
+  struct PcieErrors {
+    int correctable = 0;
+    int nonfatal = 0;
+    int fatal = 0;
+  };
+  enum class Port { kOwn, kUpstream, kRoot };
+  void SetPcieErrors(Port port, const PcieErrors& errors) const;
+
+  // i915's `error` file, or xe's `devcoredump` link.
+  void SetHangRecord(bool present) const;
+
+  // Throttles the GPU for power and heat, and puts it above `temp2_max` but below `temp2_crit`.
+  void RunHot() const;
+
+  // `active`, `suspended` or a transition.
+  void SetRuntimeStatus(const std::string& status) const;
+  // `power/control` is `on`, as i915 leaves it for discrete cards.
+  void ForbidSuspend() const;
+
+  const std::filesystem::path& dir() const { return dir_; }
+  // Empty if it has no card node.
+  std::filesystem::path CardDir() const;
+
+ private:
+  std::filesystem::path root_;
+  std::filesystem::path dir_;
+};
+
+}  // namespace intel_gpu::sim
