@@ -10,8 +10,9 @@
 namespace intel_gpu {
 
 struct Host {
-  Host(const config::Config& config, std::string boot_id)
-      : kernel(config.sysfs_root, config.devfs_root),
+  Host(const config::Config& config, Disk& disk, std::string boot_id)
+      : disk(disk),
+        kernel(config.sysfs_root, config.devfs_root),
         store(disk, config.plugin_folder(), std::move(boot_id)),
         intel_claims(disk, config.plugin_folder()),
         specs{{disk, {config.cdi_root, config.plugin_folder(), config.node_name, config.by_path}},
@@ -20,7 +21,7 @@ struct Host {
                {config.cdi_root, store.Folder("links"), specs.claims.NodeLinks(), config.by_path,
                 config.policy.device_plugin.serves()}}} {}
 
-  Disk disk;
+  Disk& disk;
   const kernel::Kernel kernel;
   const checkpoint::Store store;
   checkpoint::IntelClaims intel_claims;

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -9,6 +10,7 @@
 #include "cmd/kubelet-gpu-plugin/daemon.h"
 #include "lib/config/command_line.h"
 #include "lib/node/probe.h"
+#include "lib/report/doctor.h"
 #include "lib/report/list.h"
 
 namespace intel_gpu {
@@ -28,25 +30,41 @@ absl::Status Print(const std::string& text) {
   return absl::OkStatus();
 }
 
-absl::Status List(const config::Config& config, const Host& host) {
-  ASSIGN_OR_RETURN(const report::Survey survey, report::TakeSurvey(host.kernel, host.store, config.policy));
-  return Print(config.json_output ? report::ListAsJson(survey) : report::ListAsTable(survey));
+// `list` and `doctor`. It returns only an error: the survey's threads use `host` for as long as the process lives.
+absl::Status Report(const config::Config& config, Host& host) {
+  log::Mute();
+  ASSIGN_OR_RETURN(report::Survey* const survey, report::Survey::Take(config, {.kernel = host.kernel,
+                                                                               .store = host.store,
+                                                                               .intel_claims = host.intel_claims,
+                                                                               .specs = host.specs,
+                                                                               .policy = config.policy}));
+  const report::Style style = report::Style::For(STDOUT_FILENO);
+  if (config.command == config::Command::kList) {
+    Exit(Print(config.json_output ? ListAsJson(*survey, config.policy) : ListAsTable(*survey, config.policy, style)));
+  }
+  const report::Diagnosis diagnosis = Diagnose(config, VERSION, *survey);
+  const absl::Status printed =
+      Print(config.json_output ? DiagnosisAsJson(diagnosis) : DiagnosisAsText(diagnosis, style));
+  if (printed.ok() && !diagnosis.ok()) std::_Exit(kFailed);
+  Exit(printed);
 }
 
 absl::Status Run(const config::Config& config) {
   if (config.command == config::Command::kHelp) return Print(config.help);
   if (config.command == config::Command::kVersion) return Print("kubelet-gpu-plugin " VERSION "\n");
   ASSIGN_OR_RETURN(const std::string boot_id, kernel::BootId());
-  Host host(config, boot_id);
+  const bool reports = config.command == config::Command::kList || config.command == config::Command::kDoctor;
+  const std::unique_ptr<Disk> disk = reports ? std::make_unique<report::DryDisk>() : std::make_unique<Disk>();
+  Host host(config, *disk, boot_id);
   RETURN_IF_ERROR(host.kernel.CheckRoot());
-  if (config.command == config::Command::kList) return List(config, host);
+  if (config.command != config::Command::kList) std::signal(SIGPIPE, SIG_IGN);
+  if (reports) return Report(config, host);
 
   umask(022);
   if (config.command == config::Command::kProbe) {
     node::Probe(host.kernel, host.store, Now() + kProbeTime);
     Exit(absl::OkStatus());
   }
-  std::signal(SIGPIPE, SIG_IGN);
   mallopt(M_ARENA_MAX, 1);  // Threads here are many and short, and each arena would keep its own free memory.
   Exit(Serve(config, host, VERSION));
 }

@@ -24,6 +24,10 @@ void Configure(Format format, int verbosity) {
   lowest_level = verbosity >= kDebugVerbosity ? Level::kDebug : Level::kInfo;
 }
 
+void Mute() {
+  if (lowest_level != Level::kDebug) lowest_level = Level::kError;
+}
+
 bool Enabled(Level level) { return level >= lowest_level; }
 
 std::string Render(Format format, Level level, absl::string_view time, absl::string_view message) {

@@ -18,6 +18,8 @@ enum class Format { kText, kJson };
 
 // Call before any thread starts.
 void Configure(Format format, int verbosity);
+// From now on only errors are written, unless debugging is on. Also call this before any thread starts.
+void Mute();
 
 bool Enabled(Level level);
 void Write(Level level, absl::string_view message);
@@ -31,11 +33,11 @@ void Debug(const Parts&... parts) {
 }
 template <typename... Parts>
 void Info(const Parts&... parts) {
-  Write(Level::kInfo, absl::StrCat(parts...));
+  if (Enabled(Level::kInfo)) Write(Level::kInfo, absl::StrCat(parts...));
 }
 template <typename... Parts>
 void Warning(const Parts&... parts) {
-  Write(Level::kWarning, absl::StrCat(parts...));
+  if (Enabled(Level::kWarning)) Write(Level::kWarning, absl::StrCat(parts...));
 }
 template <typename... Parts>
 void Error(const Parts&... parts) {

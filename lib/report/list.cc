@@ -1,35 +1,13 @@
 #include "lib/report/list.h"
 
-#include "absl/strings/ascii.h"
 #include "lib/base/json.h"
-#include "lib/gpu/discover.h"
-#include "lib/gpu/query.h"
-#include "lib/kernel/pci.h"
 #include "lib/model/offer.h"
 #include "lib/model/quantity.h"
 
 namespace intel_gpu::report {
 namespace {
 
-using Row = std::vector<std::string>;
-
-std::string Align(const std::vector<Row>& rows) {
-  std::vector<size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i)
-      absl::StrAppend(&text, row[i], std::string(widths[i] - row[i].size() + 2, ' '));
-    absl::StripTrailingAsciiWhitespace(&text);
-    text += '\n';
-  }
-  return text;
-}
-
 std::string NameOf(const std::optional<DeviceNode>& node) { return node ? BaseName(node->path) : ""; }
-std::string OrDash(const std::string& text) { return text.empty() ? "-" : text; }
 Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string DescribeMemory(const Gpu& gpu) {
@@ -41,7 +19,33 @@ std::string DescribeSharing(const Verdict& verdict) {
   return verdict.way.side == Side::kDevicePlugin ? absl::StrCat(verdict.slots) : verdict.way.sharing.ToString();
 }
 
-Json ToJson(const Device& device) {
+Cell DescribeHealth(const Survey& survey, const Device& device) {
+  if (!survey.IsHealthy(device)) return {"unhealthy", Colour::kRed};
+  return device.probed ? Cell{"healthy", Colour::kGreen} : Cell{"not probed"};
+}
+
+// Counted from 1.
+std::vector<size_t> IdleRules(const Policy& policy, const Devices& devices) {
+  std::vector<size_t> idle;
+  for (size_t rule = 1; rule <= policy.rules.size(); ++rule) {
+    if (std::ranges::none_of(devices, [&](const auto& entry) { return entry.second.verdict.rule == rule; }))
+      idle.push_back(rule);
+  }
+  return idle;
+}
+
+Json FaultsAsJson(const Survey& survey, const Device& device) {
+  Json faults = Json::array();
+  for (const Fault& fault : device.faults) {
+    faults.push_back({{"reason", fault.Reason()}, {"message", fault.Message()}, {"remedy", fault.Remedy()}});
+  }
+  if (const std::string reported = survey.ReportedFault(device); !reported.empty()) {
+    faults.push_back({{"reason", nullptr}, {"message", reported}, {"remedy", nullptr}});
+  }
+  return faults;
+}
+
+Json ToJson(const Survey& survey, const Device& device) {
   const Gpu& gpu = device.gpu;
   const absl::Status offered = CheckOffered(device);
   Json mei = Json::array();
@@ -67,56 +71,76 @@ Json ToJson(const Device& device) {
           {"rule", device.verdict.rule > 0 ? Json(device.verdict.rule) : Json()},
           {"side", ToString(device.verdict.way.side)},
           {"sharing", DescribeSharing(device.verdict)},
+          {"healthy", survey.IsHealthy(device)},
+          {"probed", device.probed},
+          {"faults", FaultsAsJson(survey, device)},
+          {"resets", device.resets},
+          {"hangs", device.hangs},
           {"offered", offered.ok()},
           {"reason", OrNull(std::string(offered.message()))}};
 }
 
+Row ToRow(const Survey& survey, const Device& device) {
+  const Gpu& gpu = device.gpu;
+  return {{gpu.name().ToString()},
+          {gpu.model == "Unknown" ? gpu.platform : gpu.model},
+          {gpu.parent ? "vf" : ToString(gpu.kind)},
+          {OrDash(gpu.driver)},
+          {OrDash(NameOf(gpu.card))},
+          {OrDash(NameOf(gpu.render))},
+          {DescribeMemory(gpu)},
+          {device.verdict.rule > 0 ? absl::StrCat(device.verdict.rule) : "-"},
+          {ToString(device.verdict.way.side)},
+          {DescribeSharing(device.verdict)},
+          DescribeHealth(survey, device),
+          CheckOffered(device).ok() ? Cell{"yes"} : Cell{"no", Colour::kYellow}};
+}
+
+// Sentences, without their full stops.
+std::vector<std::string> Remarks(const Survey& survey, const Snapshot& snapshot, const Policy& policy) {
+  std::vector<std::string> remarks;
+  const auto add = [&](const auto&... parts) { remarks.push_back(absl::StrCat(parts...)); };
+  for (const auto& [address, device] : snapshot.devices) {
+    const std::string name = address.ToString();
+    for (const Fault& fault : device.faults) add(name, " has a fault: ", fault.ToString());
+    if (const std::string reported = survey.ReportedFault(device); !reported.empty())
+      add(name, " has a fault: ", reported);
+    if (const absl::Status offered = CheckOffered(device); !offered.ok())
+      add(name, " is withheld: ", offered.message());
+  }
+  for (const PciAddress& address : snapshot.unanswering) add(address.ToString(), " does not answer. See dmesg");
+  for (const auto& [address, reason] : snapshot.skipped) add(address.ToString(), " is skipped: ", reason);
+  for (const size_t rule : IdleRules(policy, snapshot.devices)) {
+    add("Rule ", rule, " matches no GPU of this node, or only those that an earlier rule takes");
+  }
+  return remarks;
+}
+
 }  // namespace
 
-absl::StatusOr<Survey> TakeSurvey(const kernel::Kernel& kernel, const checkpoint::Store& store, const Policy& policy) {
-  ASSIGN_OR_RETURN(const std::vector<PciAddress> addresses, kernel::ListPci(kernel));
-  Survey survey;
-  for (const PciAddress& address : addresses) {
-    const absl::StatusOr<Gpu> gpu = gpu::Observe(kernel, address);
-    if (!gpu.ok()) {
-      if (!absl::IsNotFound(gpu.status())) survey.skipped[address] = std::string(gpu.status().message());
-      continue;
-    }
-    Note note = store.LoadNote(gpu->name());
-    if (const absl::StatusOr<uint64_t> memory = gpu::QueryMemory(kernel, *gpu); memory.ok()) note.memory = *memory;
-    const Gpu noted = WithNote(*gpu, note);
-    survey.devices[address] = {noted, Decide(policy, noted), store.LoadArrangement(address)};
-  }
-  return survey;
+std::string ListAsTable(const Survey& survey, const Policy& policy, const Style& style) {
+  const Snapshot snapshot = survey.snapshot();
+  std::vector<Row> rows = {Heading(
+      {"NAME", "MODEL", "KIND", "DRIVER", "CARD", "RENDER", "MEMORY", "RULE", "SIDE", "SHARING", "HEALTH", "OFFERED"})};
+  for (const auto& [address, device] : snapshot.devices) rows.push_back(ToRow(survey, device));
+  std::string text = snapshot.devices.empty() ? "No Intel GPU found.\n" : style.Table(rows);
+  const std::vector<std::string> remarks = Remarks(survey, snapshot, policy);
+  if (!remarks.empty()) text += '\n';
+  for (const std::string& remark : remarks) absl::StrAppend(&text, style.Paint({remark}), ".\n");
+  return text;
 }
 
-std::string ListAsTable(const Survey& survey) {
-  std::vector<Row> rows = {
-      {"NAME", "MODEL", "KIND", "DRIVER", "CARD", "RENDER", "MEMORY", "RULE", "SIDE", "SHARING", "OFFERED"}};
-  std::string remarks;
-  for (const auto& [address, device] : survey.devices) {
-    const Gpu& gpu = device.gpu;
-    const absl::Status offered = CheckOffered(device);
-    rows.push_back({gpu.name().ToString(), gpu.model == "Unknown" ? gpu.platform : gpu.model,
-                    gpu.parent ? "vf" : ToString(gpu.kind), OrDash(gpu.driver), OrDash(NameOf(gpu.card)),
-                    OrDash(NameOf(gpu.render)), DescribeMemory(gpu),
-                    device.verdict.rule > 0 ? absl::StrCat(device.verdict.rule) : "-",
-                    ToString(device.verdict.way.side), DescribeSharing(device.verdict), offered.ok() ? "yes" : "no"});
-    if (!offered.ok()) absl::StrAppend(&remarks, address.ToString(), " is withheld: ", offered.message(), ".\n");
-  }
-  for (const auto& [address, reason] : survey.skipped) {
-    absl::StrAppend(&remarks, address.ToString(), " is skipped: ", reason, ".\n");
-  }
-  return absl::StrCat(survey.devices.empty() ? "No Intel GPU found.\n" : Align(rows), remarks.empty() ? "" : "\n",
-                      remarks);
-}
-
-std::string ListAsJson(const Survey& survey) {
-  Json json = {{"gpus", Json::array()}, {"skipped", Json::array()}};
-  for (const auto& [address, device] : survey.devices) json["gpus"].push_back(ToJson(device));
-  for (const auto& [address, reason] : survey.skipped) {
+std::string ListAsJson(const Survey& survey, const Policy& policy) {
+  const Snapshot snapshot = survey.snapshot();
+  Json json = {{"gpus", Json::array()},
+               {"skipped", Json::array()},
+               {"unanswering", Json::array()},
+               {"idleRules", IdleRules(policy, snapshot.devices)}};
+  for (const auto& [address, device] : snapshot.devices) json["gpus"].push_back(ToJson(survey, device));
+  for (const auto& [address, reason] : snapshot.skipped) {
     json["skipped"].push_back({{"pciAddress", address.ToString()}, {"reason", reason}});
   }
+  for (const PciAddress& address : snapshot.unanswering) json["unanswering"].push_back(address.ToString());
   return Dump(json, 2) + "\n";
 }
 

@@ -1,0 +1,75 @@
+#include "lib/report/binding.h"
+
+#include <sys/utsname.h>
+
+#include <cstdio>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+
+namespace intel_gpu::report {
+namespace {
+
+using Release = std::pair<int, int>;
+
+constexpr Release kNoRelease = {1000, 0};
+
+struct Support {
+  const char* platform;  // The start of its name.
+  const char* driver;    // Null if mainline Linux has none.
+  Release since;         // The first that binds it unasked.
+};
+
+// i915 has taken all older platforms for years.
+constexpr Support kSupport[] = {
+    {"ATS-M", "i915", kNoRelease},   {"Arrow Lake", "i915", {6, 7}},        {"Battlemage", "xe", {6, 12}},
+    {"Cannon Lake", nullptr},        {"Crescent Island", "xe", kNoRelease}, {"DG1", "i915", {6, 17}},
+    {"DG2", "i915", {6, 2}},         {"Lunar Lake", "xe", {6, 12}},         {"Meteor Lake", "i915", {6, 7}},
+    {"Nova Lake", "xe", kNoRelease}, {"Panther Lake", "xe", {6, 17}},       {"Ponte Vecchio", nullptr},
+    {"Unknown", "xe", kNoRelease},   {"Wildcat Lake", "xe", {6, 17}},
+};
+
+Support SupportOf(const Gpu& gpu) {
+  for (const Support& support : kSupport) {
+    if (absl::StartsWith(gpu.platform, support.platform)) return support;
+  }
+  return {"", "i915"};
+}
+
+Release RunningRelease() {
+  utsname names{};
+  Release release;
+  const bool known = uname(&names) == 0 && std::sscanf(names.release, "%4d.%4d", &release.first, &release.second) == 2;
+  return known ? release : kNoRelease;
+}
+
+std::string ToString(const Release& release) { return absl::StrCat("Linux ", release.first, ".", release.second); }
+
+}  // namespace
+
+Explanation ExplainUnbound(const kernel::Kernel& kernel, const Gpu& gpu) {
+  const Support support = SupportOf(gpu);
+  if (support.driver == nullptr) {
+    return {absl::StrCat("it has no driver: mainline Linux has none for ", gpu.platform),
+            "Install Intel's out-of-tree i915 if that supports it, or exclude the GPU with a rule"};
+  }
+  const std::string force = absl::StrFormat("boot with %s.force_probe=%04x", support.driver, gpu.id);
+  if (support.since == kNoRelease) {
+    return {absl::StrCat("it has no driver, and ", support.driver, " may take it only when forced"),
+            "Use a newer kernel, or " + force};
+  }
+  if (const Release running = RunningRelease(); running < support.since) {
+    return {absl::StrCat("it has no driver: ", ToString(running), " is too old for ", gpu.platform),
+            absl::StrCat("Use ", ToString(support.since), " or later. If dmesg suggests it, ", force, " instead")};
+  }
+  if (!kernel.Has(absl::StrCat("module/", support.driver))) {
+    return {absl::StrCat("it has no driver: the module ", support.driver, " is not loaded"),
+            absl::StrCat("Run `modprobe ", support.driver, "`, and remove any blacklist entry or nomodeset. If dmesg ",
+                         "then suggests it, ", force)};
+  }
+  return {absl::StrCat("it has no driver: ", support.driver, " is loaded, but has failed on it or was unbound"),
+          absl::StrCat("See dmesg for missing firmware, and ", force, " if it suggests that. To bind it again, write ",
+                       gpu.address.ToString(), " to /sys/bus/pci/drivers_probe")};
+}
+
+}  // namespace intel_gpu::report

@@ -1,0 +1,32 @@
+// The checks of `doctor`, by group. Each adds its findings, and changes nothing.
+#pragma once
+
+#include "lib/kube/api.h"
+#include "lib/report/finding.h"
+#include "lib/report/survey.h"
+
+namespace intel_gpu::report {
+
+// gpus, driver and faults.
+void CheckGpus(const Survey& survey, Findings& findings);
+
+// kubelet-root and registration.
+void CheckKubelet(const config::Config& config, const Survey& survey, Findings& findings);
+
+// rbac, gates, slice and classes, if DRA is on. Tells `survey` the gates. Returns this node's Node object.
+absl::StatusOr<Json> CheckCluster(const config::Config& config, const std::string& version, Survey& survey,
+                                  Findings& findings);
+// slice, for CheckCluster.
+void CheckSlices(const config::Config& config, kube::Api& api, const Survey& survey, Findings& findings);
+
+// runtime, cdi-folder and cdi-specs.
+void CheckRuntime(const config::Config& config, const absl::StatusOr<Json>& node, Findings& findings);
+// cdi-specs, for CheckRuntime. `folders` go from the lowest priority to the highest.
+void CheckSpecs(const config::Config& config, const std::vector<std::string>& folders, Findings& findings);
+
+// OK if a process listens on `socket`. It is kPermissionDenied if this user may not find out.
+absl::Status Reach(const std::string& socket);
+// In a pod, the host's link from /var/run to /run is not there to be followed.
+bool IsSameFolder(const std::string& one, const std::string& other);
+
+}  // namespace intel_gpu::report

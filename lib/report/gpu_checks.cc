@@ -1,0 +1,102 @@
+// The checks of the hardware: gpus, driver and faults.
+
+#include "absl/strings/str_join.h"
+#include "lib/gpu/discover.h"
+#include "lib/model/offer.h"
+#include "lib/report/binding.h"
+#include "lib/report/checks.h"
+
+namespace intel_gpu::report {
+namespace {
+
+// What the administrator has set aside cannot keep a pod waiting.
+bool IsWanted(const Device& device) { return !device.verdict.excluded && device.verdict.way.side != Side::kNone; }
+
+void CheckPresence(const kernel::Kernel& kernel, const Snapshot& snapshot, const Recorder& record) {
+  const bool none = snapshot.devices.empty() && snapshot.unanswering.empty();
+  if (none) {
+    record.Problem("this node", "it has no Intel GPU",
+                   "See whether `lspci -d 8086:` shows one. If not, enable it in the firmware or pass it to this VM");
+  } else {
+    record.Ok("this node", "it has " + Count(snapshot.devices.size(), "Intel GPU") +
+                               (snapshot.unanswering.empty() ? "" : ", beside what does not answer"));
+  }
+  for (const auto& [address, reason] : snapshot.skipped) {
+    // Another vendor's device beside our GPUs is no news.
+    const bool harmless = !none && absl::IsFailedPrecondition(gpu::Recognize(kernel, address));
+    record.Add(harmless ? Outcome::kOk : Outcome::kWarning, address.ToString(), "it is skipped: " + reason,
+               harmless ? "" : "If it is an Intel GPU, see dmesg");
+  }
+  for (const auto& [address, device] : snapshot.devices) {
+    const absl::Status offered = CheckOffered(device);
+    const std::string cause = absl::StrCat("it is withheld: ", offered.message());
+    if (!IsWanted(device) || device.gpu.vfs > 0) {
+      if (!offered.ok()) record.Ok(address.ToString(), cause);
+    } else if (!device.arrangement.awaited.empty() || !device.arrangement.awaited_pods.empty()) {
+      record.Warning(address.ToString(), cause, "Let those pods end, or delete them");
+    }
+  }
+}
+
+void CheckDrivers(const kernel::Kernel& kernel, const Devices& devices, const Recorder& record) {
+  for (const auto& [address, device] : devices) {
+    const Gpu& gpu = device.gpu;
+    if (!IsWanted(device)) continue;
+    if (gpu.driver.empty()) {
+      const Explanation explanation = ExplainUnbound(kernel, gpu);
+      record.Problem(address.ToString(), explanation.cause, explanation.remedy);
+    } else if (!IsDrmDriver(gpu.driver)) {
+      record.Warning(address.ToString(), "it is bound to " + gpu.driver + ", so it is not offered",
+                     "Bind it to i915 or xe, or exclude it with a rule");
+    } else if (!gpu.card && !gpu.render) {
+      record.Problem(address.ToString(), gpu.driver + " has made no DRM node for it",
+                     "See dmesg for why the driver's probe has not ended");
+    }
+  }
+  if (record.empty()) record.Ok("GPUs", "each that is to be offered has a driver and a DRM node");
+}
+
+void CheckFaults(const Survey& survey, const Snapshot& snapshot, const Recorder& record) {
+  std::vector<std::string> unprobed;
+  for (const auto& [address, device] : snapshot.devices) {
+    const std::string name = address.ToString();
+    const Outcome outcome = IsWanted(device) ? Outcome::kProblem : Outcome::kWarning;
+    for (const Fault& fault : device.faults) {
+      record.Add(outcome, name, absl::StrCat(fault.Message(), " [", fault.Reason(), "]"), fault.Remedy());
+    }
+    if (const std::string reported = survey.ReportedFault(device); !reported.empty()) {
+      record.Add(outcome, name, "the running plugin reports: " + reported,
+                 "See the plugin's log, and xpumd's if it runs. The fault clears when its cause is gone");
+    }
+    if (device.resets > 0 || device.hangs > 0) {
+      record.Warning(name, absl::StrCat("it has had resets (", device.resets, ") or hangs (", device.hangs, ")"),
+                     "These are no fault. If they go on, see dmesg for the process that causes them");
+    }
+    if (!device.probed && survey.IsHealthy(device) && CheckUsable(device.gpu).ok()) unprobed.push_back(name);
+  }
+  for (const PciAddress& address : snapshot.unanswering) {
+    const auto device = snapshot.devices.find(address);
+    if (device != snapshot.devices.end() && !device->second.faults.empty()) continue;
+    record.Problem(address.ToString(), "its kernel driver does not answer", "See dmesg. It may take a reboot");
+  }
+  if (record.empty()) record.Ok("GPUs", "neither sysfs nor the plugin's records show a fault");
+  if (unprobed.empty()) return;
+  record.NotChecked(absl::StrJoin(unprobed, ", "), "not probed from here, so a wedge that no uevent told of is unseen",
+                    "Run doctor as root on the host");
+}
+
+}  // namespace
+
+void CheckGpus(const Survey& survey, Findings& findings) {
+  const Snapshot snapshot = survey.snapshot();
+  CheckPresence(survey.kernel(), snapshot, {findings, Check::kGpus});
+  if (snapshot.devices.empty() && snapshot.unanswering.empty()) {
+    for (const Check check : {Check::kDriver, Check::kFaults})
+      Recorder(findings, check).NotChecked("GPUs", "there is none", "See the check gpus");
+    return;
+  }
+  CheckDrivers(survey.kernel(), snapshot.devices, {findings, Check::kDriver});
+  CheckFaults(survey, snapshot, {findings, Check::kFaults});
+}
+
+}  // namespace intel_gpu::report

@@ -1,0 +1,23 @@
+// Who holds each GPU.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lib/model/snapshot.h"
+
+namespace intel_gpu::report {
+
+// One claim's hold on one GPU, or that of all pods which have it through a device plugin.
+struct Holding {
+  GpuName gpu;
+  std::string access;          // `exclusive`, `share`, `admin` or `device plugin`.
+  std::string claim;           // Empty for a device plugin.
+  std::set<std::string> pods;  // As `namespace/name`, as far as the kubelet has named them.
+};
+
+// In the order of the GPUs.
+std::vector<Holding> HoldingsOf(const Snapshot& snapshot);
+
+}  // namespace intel_gpu::report

@@ -1,0 +1,122 @@
+// The checks of the container runtime: runtime and cdi-folder, and the way to cdi-specs.
+
+#include <array>
+#include <cstdio>
+#include <filesystem>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "lib/kubelet/rpc.h"
+#include "lib/report/checks.h"
+#include "proto/cri.grpc.pb.h"
+
+namespace intel_gpu::report {
+namespace {
+
+using Version = std::array<int, 3>;
+
+constexpr Duration kPatience = 3s;
+constexpr char kContainerdSocket[] = "/run/containerd/containerd.sock";
+constexpr char kK3sSocket[] = "/run/k3s/containerd/containerd.sock";
+constexpr char kRuntime[] = "the container runtime";
+
+// The oldest releases that are known to apply the CDI names which the kubelet passes on.
+constexpr std::pair<const char*, Version> kOldest[] = {{"containerd", {1, 7, 2}}, {"cri-o", {1, 30, 0}}};
+
+struct CdiSettings {
+  bool enabled = false;
+  std::vector<std::string> folders;  // From the lowest priority to the highest.
+};
+
+// A container of the device plugin gets its nodes without CDI too.
+Outcome Severity(const config::Config& config) { return config.policy.dra ? Outcome::kProblem : Outcome::kWarning; }
+
+void CheckVersion(const config::Config& config, const absl::StatusOr<Json>& node, const Recorder& record) {
+  constexpr char kLook[] = "See that `kubectl get nodes -o wide` shows containerd 1.7.2, CRI-O 1.30 or later";
+  if (!node.ok())
+    return record.NotChecked(kRuntime, absl::StrCat("its version is unknown: ", node.status().message()), kLook);
+  const std::string text = TextAt(*node, {"status", "nodeInfo", "containerRuntimeVersion"});
+  for (const auto& [name, oldest] : kOldest) {
+    absl::string_view rest = text;
+    if (!absl::ConsumePrefix(&rest, absl::StrCat(name, "://"))) continue;
+    const std::string numbers(absl::StripPrefix(rest, "v"));
+    Version version{};
+    if (std::sscanf(numbers.c_str(), "%4d.%4d.%4d", &version[0], &version[1], &version[2]) < 2) break;
+    if (version >= oldest) return record.Ok(text, "it is new enough for CDI");
+    return record.Add(Severity(config), text, "it is too old for CDI, so containers may start without their GPUs",
+                      absl::StrCat("Upgrade to ", name, " ", absl::StrJoin(oldest, "."), " or later"));
+  }
+  record.NotChecked(kRuntime, "the Node calls it " + Quoted(text) + ", which is not known here", kLook);
+}
+
+absl::StatusOr<CdiSettings> AskCdiSettings(const std::string& socket) {
+  RETURN_IF_ERROR(Reach(socket));
+  runtime::v1::StatusRequest request;
+  request.set_verbose(true);
+  ASSIGN_OR_RETURN(const auto reply,
+                   kubelet::Call(socket, &runtime::v1::RuntimeService::Stub::Status, request, kPatience));
+  const auto text = reply.info().find("config");
+  const Json config = text == reply.info().end() ? Json() : ParseJson(text->second).value_or(Json());
+  const Json& enabled = At(config, {"enableCDI"});
+  if (!enabled.is_boolean() && !At(config, {"cdiSpecDirs"}).is_array())
+    return Refused("the runtime at ", socket, " does not tell its CDI settings");
+  CdiSettings settings{.enabled = enabled != false};
+  for (const Json& folder : ListAt(config, {"cdiSpecDirs"})) {
+    if (folder.is_string()) settings.folders.push_back(folder.get<std::string>());
+  }
+  return settings;
+}
+
+absl::StatusOr<CdiSettings> FindCdiSettings(const config::Config& config) {
+  if (!config.runtime_socket.empty()) return AskCdiSettings(config.runtime_socket);
+  absl::StatusOr<CdiSettings> settings = AskCdiSettings(kContainerdSocket);
+  // The containerd of k3s may run beside Docker's, which serves no CRI.
+  if (!settings.ok() && Exists(kK3sSocket)) return AskCdiSettings(kK3sSocket);
+  return settings;
+}
+
+void CheckEnabled(const config::Config& config, const CdiSettings& settings, const Recorder& record) {
+  if (settings.enabled) return record.Ok(kRuntime, "CDI is turned on");
+  record.Add(Severity(config), kRuntime, "CDI is turned off, so containers of claims start without their GPUs",
+             "Set enable_cdi = true in the CRI section of containerd's config.toml, and restart containerd");
+}
+
+void CheckFolder(const config::Config& config, const CdiSettings& settings, const Recorder& record) {
+  if (std::ranges::any_of(settings.folders, std::bind_front(IsSameFolder, config.cdi_root)))
+    return record.Ok(config.cdi_root, "it is one of the runtime's CDI folders");
+  record.Add(settings.enabled ? Outcome::kProblem : Severity(config), config.cdi_root,
+             "the runtime does not read it, but only: " + absl::StrJoin(settings.folders, ", "),
+             "Set --cdi-root to one of those, or add it to cdi_spec_dirs in containerd's config.toml");
+}
+
+std::string Normalize(const std::string& folder) {
+  const std::string path = (std::filesystem::path(folder) / "").lexically_normal();
+  return absl::StartsWith(path, "/var/run/") ? std::string(absl::StripPrefix(path, "/var")) : path;
+}
+
+}  // namespace
+
+bool IsSameFolder(const std::string& one, const std::string& other) {
+  std::error_code missing;
+  return Normalize(one) == Normalize(other) || std::filesystem::equivalent(one, other, missing);
+}
+
+void CheckRuntime(const config::Config& config, const absl::StatusOr<Json>& node, Findings& findings) {
+  const Recorder runtime(findings, Check::kRuntime);
+  const Recorder folder(findings, Check::kCdiFolder);
+  CheckVersion(config, node, runtime);
+  const absl::StatusOr<CdiSettings> settings = FindCdiSettings(config);
+  if (settings.ok()) {
+    CheckEnabled(config, *settings, runtime);
+    CheckFolder(config, *settings, folder);
+  } else {
+    constexpr char kRemedy[] = "Run doctor as root on the host, with containerd's socket as --runtime-socket";
+    const absl::string_view why = settings.status().message();
+    runtime.NotChecked(kRuntime, absl::StrCat("whether CDI is turned on is unknown: ", why), kRemedy);
+    folder.NotChecked(config.cdi_root, absl::StrCat("whether the runtime reads it is unknown: ", why), kRemedy);
+  }
+  CheckSpecs(config, settings.ok() ? settings->folders : std::vector{config.intel_cdi_root}, findings);
+}
+
+}  // namespace intel_gpu::report
