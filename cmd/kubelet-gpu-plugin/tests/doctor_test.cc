@@ -1,0 +1,357 @@
+// `doctor` passes on a sound node, and names the one thing that each test breaks.
+#include <fcntl.h>
+#include <sys/personality.h>
+#include <unistd.h>
+
+#include "absl/strings/match.h"
+#include "cmd/kubelet-gpu-plugin/tests/device_plugin_rig.h"
+#include "lib/sim/conditions.h"
+#include "lib/sim/peers/cri_runtime.h"
+#include "lib/sim/peers/xpumd.h"
+
+namespace intel_gpu {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+constexpr char kB580Address[] = "0000:07:00.0";
+
+// Matches a line of `check` that has `text`.
+testing::Matcher<std::string> Says(const std::string& check, const std::string& text = "") {
+  return testing::AllOf(testing::StartsWith(check + " "), HasSubstr(text));
+}
+
+// What the simulated API server does not have by itself.
+struct Cluster {
+  std::string runtime = "containerd://1.7.24";
+  std::string denied;  // A resource.
+  std::string missing_class;
+  bool classes_forbidden = false;
+
+  std::optional<sim::Reply> operator()(const sim::Request& request) const {
+    if (absl::EndsWith(request.path, "/selfsubjectaccessreviews")) {
+      const std::string resource = TextAt(Json::parse(request.body), {"spec", "resourceAttributes", "resource"});
+      return sim::JsonReply(201, {{"status", {{"allowed", resource != denied}}}});
+    }
+    if (absl::StrContains(request.path, "/deviceclasses/")) {
+      if (classes_forbidden) return sim::StatusReply(403, "Forbidden", "forbidden");
+      if (BaseName(request.path) != missing_class) return sim::JsonReply(200, {{"kind", "DeviceClass"}});
+    }
+    if (!absl::EndsWith(request.path, absl::StrCat("/nodes/", sim::kNodeName))) return std::nullopt;
+    Json node = {{"metadata", {{"name", sim::kNodeName}, {"uid", kNodeUid}}}};
+    node["status"]["nodeInfo"]["containerRuntimeVersion"] = runtime;
+    return sim::JsonReply(200, node);
+  }
+};
+
+class DoctorTest : public DevicePluginRig {
+ protected:
+  DoctorTest() {
+    flags_["--runtime-socket"] = folder_ / "cri.sock";
+    flags_["--xpumd-socket"] = folder_ / "xpumd.sock";
+    api_->Intercept(Cluster());
+    SetRuntime(true, {intel_cdi_, cdi_});
+  }
+
+  void SetRuntime(bool cdi, const Strings& folders) {
+    runtime_.emplace(folder_ / "cri.sock", Dump({{"enableCDI", cdi}, {"cdiSpecDirs", folders}}));
+  }
+
+  // Runs doctor, and returns its problems.
+  Strings Problems(Strings extra = {}) {
+    extra.insert(extra.end(), {"doctor", "--output=json"});
+    sim::Process doctor(Command(extra));
+    const std::optional<int> status = doctor.Wait();
+    EXPECT_EQ(doctor.log(), "");
+    report_ = Json::parse(doctor.output());
+    Strings problems = Found("problem");
+    EXPECT_EQ(status, problems.empty() ? 0 : 1);
+    EXPECT_EQ(report_.at("ok"), problems.empty());
+    return problems;
+  }
+
+  // The findings of the last run that have `status`, a line for each.
+  Strings Found(const std::string& status) const {
+    Strings lines;
+    for (const Json& finding : report_.at("findings")) {
+      if (finding.at("status") != status) continue;
+      const auto text = [&](const char* key) { return TextAt(finding, {key}); };
+      lines.push_back(absl::StrCat(text("check"), " ", text("subject"), ": ", text("cause"), ". ", text("remedy")));
+      EXPECT_TRUE(!text("cause").empty() && text("remedy").empty() == (status == "ok")) << lines.back();
+    }
+    return lines;
+  }
+
+  // The plugin cannot write from now on, so it does not mend the slice.
+  void EditSlice(const std::function<void(Json&)>& edit) {
+    api_->Intercept([](const sim::Request& request) -> std::optional<sim::Reply> {
+      return IsSliceWrite(request) ? sim::StatusReply(503, "ServiceUnavailable", "later") : Cluster()(request);
+    });
+    Json slice = api_->Slices().at(0);
+    edit(slice["spec"]);
+    api_->PutSlice(slice);
+  }
+
+  std::map<std::string, std::filesystem::file_time_type> ChangeTimes() const {
+    std::map<std::string, std::filesystem::file_time_type> times;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder_.path())) {
+      times[entry.path()] = entry.is_symlink() ? std::filesystem::file_time_type() : entry.last_write_time();
+    }
+    return times;
+  }
+
+  // What `command` prints on a terminal.
+  std::string OnTerminal(const std::string& command, const Strings& env = {}) const {
+    const Fd terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+    EXPECT_EQ(unlockpt(terminal.get()), 0);
+    Strings arguments = Command({command});
+    arguments.insert(arguments.begin(), {"/bin/sh", "-c", R"(exec "$@" >"$0")", ptsname(terminal.get())});
+    const sim::Process process(arguments, env);
+    std::string text;
+    char buffer[4096];
+    for (ssize_t size = 0; (size = read(terminal.get(), buffer, sizeof buffer)) > 0;) {
+      text.append(buffer, static_cast<size_t>(size));
+    }
+    return text;
+  }
+
+  std::optional<sim::CriRuntime> runtime_;
+  Json report_;
+};
+
+TEST_F(DoctorTest, ASoundNodePassesEveryCheck) {
+  Start();
+  EXPECT_THAT(Problems(), IsEmpty());
+  EXPECT_THAT(Found("warning"), IsEmpty());
+  EXPECT_THAT(Found("not checked"), ElementsAre(Says("faults", "not probed")));
+  for (const char* check : {"gpus", "driver", "faults", "kubelet-root", "registration", "slice", "classes", "rbac",
+                            "gates", "runtime", "cdi-folder", "cdi-specs"}) {
+    EXPECT_THAT(Found("ok"), Contains(Says(check)));
+  }
+}
+
+TEST_F(DoctorTest, ASoundNodePassesWithSharesAndBothApis) {
+  api_->SetGates({.consumable_capacity = true});
+  flags_["--consumable-shares"] = "unlimited";
+  StartBoth();
+  AwaitOffers(kOneIdEach);
+  EXPECT_THAT(Problems({"--device-plugin"}), IsEmpty());
+  EXPECT_THAT(Found("ok"), Contains(Says("registration", kXe)));
+}
+
+TEST_F(DoctorTest, ItChangesNothingThatAPluginWouldMend) {
+  Start();
+  const sim::ClaimId claim = Allocate("app", {{kA770}});
+  ASSERT_EQ(Prepare(claim).error, "");
+  Stop();
+  ASSERT_OK(Disk().Rename(SpecPath(claim), cdi_ + "/gpu.intel.com-claim_orphan.json"));
+  Put(plugin_folder_ + "/state/another-boot/claims/file", "");
+  api_->DeleteSlices();
+  const auto files = ChangeTimes();
+  const size_t writes = CountRequests(IsSliceWrite);
+  EXPECT_THAT(Problems({"--device-plugin", "--consumable-shares=2", "--bypath=all"}), Not(IsEmpty()));
+  EXPECT_EQ(ChangeTimes(), files);
+  EXPECT_EQ(CountRequests(IsSliceWrite), writes);
+}
+
+TEST_F(DoctorTest, ShowsWhoHoldsEachGpu) {
+  Start();
+  ASSERT_EQ(Prepare(Allocate("app", {{kA770}})).error, "");
+  pods_.SetPods({{"plex", kXe, {"card3-0"}}});
+  Problems();
+  const Json& holders = report_.at("holders");
+  ASSERT_EQ(holders.size(), 2U);
+  EXPECT_EQ(holders[0]["gpu"], kA770);
+  EXPECT_EQ(holders[0]["claim"], "default/app");
+  EXPECT_EQ(holders[1]["gpu"], kB580);
+  EXPECT_EQ(holders[1]["pods"], Json::array({"default/plex"}));
+}
+
+TEST_F(DoctorTest, NoGpu) {
+  UseMachine("no-gpu");
+  Start();
+  EXPECT_THAT(Problems(), ElementsAre(Says("gpus", "no Intel GPU")));
+  EXPECT_THAT(Found("warning"), ElementsAre(Says("gpus 0000:08:00.0:", "not Intel")));
+}
+
+TEST_F(DoctorTest, AGpuThatNeedsForceProbe) {
+  UseMachine("mini-pc");
+  ASSERT_OK(machine_.Add({.address = "0000:03:00.0", .id = 0x56c0, .discrete = true}));
+  Start();
+  EXPECT_THAT(Problems(), ElementsAre(Says("driver 0000:03:00.0:", "i915.force_probe=56c0")));
+}
+
+TEST_F(DoctorTest, AKernelThatIsTooOld) {
+  UseMachine("three-gpus");
+  ASSERT_OK(machine_.Unbind(kB580Address));
+  Start();
+  const int usual = personality(UNAME26);  // This thread's children now see Linux 2.6.
+  if (usual < 0) GTEST_SKIP() << "a process cannot change its personality here";
+  EXPECT_THAT(Problems(), ElementsAre(testing::AllOf(Says("driver", "too old"), HasSubstr("Linux 6.12 or later"))));
+  personality(static_cast<unsigned>(usual));
+}
+
+TEST_F(DoctorTest, AFaultWithAndWithoutTaints) {
+  UseMachine("three-gpus");
+  sim::Conditions(machine_, kB580Address).EnterSurvivability("Runtime");
+  for (const bool taints : {false, true}) {
+    api_->SetGates({.device_taints = taints});
+    Start();
+    EXPECT_THAT(Problems(), ElementsAre(Says("faults 0000:07:00.0:", "SurvivabilityMode"))) << taints;
+    Stop();
+  }
+  sim::Process list(Command({"list"}));
+  EXPECT_EQ(list.Wait(), 0);
+  EXPECT_THAT(Lines(list.output()), Contains(Says(kB580, "unhealthy")));
+  EXPECT_THAT(Lines(list.output()), Contains(Says(kB580Address, "survivability")));
+}
+
+TEST_F(DoctorTest, AFaultThatOnlyThePluginKnows) {
+  sim::Xpumd xpumd(folder_ / "xpumd.sock");
+  xpumd.Start();
+  xpumd.Report({{kB580Address, "e20b", {{.severity = sim::XpumdVerdict::kCritical, .reason = "ECC"}}}});
+  Start({"--health-monitoring"});
+  Await("the GPU to leave", [&] { return !Published().contains(kB580); });
+  EXPECT_THAT(Problems(), ElementsAre(Says("faults", "ECC")));
+}
+
+TEST_F(DoctorTest, TheWrongKubeletRoot) {
+  flags_["--kubelet-root"] = folder_ / "elsewhere";
+  Launch();
+  Await("the slice", [&] { return !Published().empty(); });
+  EXPECT_THAT(Problems(), ElementsAre(Says("kubelet-root", "elsewhere"), Says("registration")));
+}
+
+TEST_F(DoctorTest, NotRegistered) {
+  Launch();
+  Await("the slice", [&] { return !Published().empty(); });
+  EXPECT_THAT(Problems(), ElementsAre(Says("registration", "has not registered")));
+  Stop();
+  EXPECT_THAT(Problems(), ElementsAre(Says("registration", "not running")));
+}
+
+TEST_F(DoctorTest, ADevicePluginThatIsNotRegistered) {
+  UseMachine("three-gpus");
+  pods_.SetAllocatable(kXe, {"card3-0"});
+  EXPECT_THAT(Problems({"--device-plugin", "--dra=false"}),
+              ElementsAre(Says("registration", "has not registered"), Says("registration", "another device plugin")));
+  EXPECT_THAT(api_->Requests(), IsEmpty());
+}
+
+TEST_F(DoctorTest, TheSliceIsMissing) {
+  Start();
+  EditSlice([](Json& spec) { spec["nodeName"] = "another-node"; });
+  EXPECT_THAT(Problems(), ElementsAre(Says("slice", "is missing")));
+}
+
+TEST_F(DoctorTest, TheSliceIsDifferent) {
+  Start();
+  EditSlice([](Json& spec) {
+    spec["devices"][0]["attributes"]["driver"]["string"] = "xe";
+    spec["devices"][1]["name"] = "stranger";
+  });
+  EXPECT_THAT(Problems(),
+              ElementsAre(Says("slice", "differs in driver"), Says("slice", kA770), Says("slice", "stranger")));
+}
+
+TEST_F(DoctorTest, TheWrongNodeName) {
+  Start();
+  EXPECT_THAT(Problems({"--node-name=typo"}), ElementsAre(Says("slice", "no such Node")));
+}
+
+TEST_F(DoctorTest, AClassIsMissing) {
+  Start();
+  api_->Intercept(Cluster{.missing_class = "gpu.intel.com"});
+  EXPECT_THAT(Problems(), ElementsAre(Says("classes", "gpu.intel.com")));
+  api_->Intercept(Cluster{.classes_forbidden = true});
+  EXPECT_THAT(Problems(), IsEmpty());
+  EXPECT_THAT(Found("not checked"), Contains(Says("classes")));
+}
+
+TEST_F(DoctorTest, APermissionIsMissing) {
+  Start();
+  api_->Intercept(Cluster{.denied = "resourceclaims"});
+  EXPECT_THAT(Problems(), ElementsAre(testing::AllOf(Says("rbac", "get resourceclaims"), HasSubstr(kubeconfig_))));
+  api_->Intercept(Cluster{.denied = "events"});
+  EXPECT_THAT(Problems(), IsEmpty());
+  EXPECT_THAT(Found("warning"), ElementsAre(Says("rbac", "events")));
+}
+
+TEST_F(DoctorTest, AGateIsOff) {
+  Start();
+  EXPECT_THAT(Problems({"--consumable-shares=3"}), ElementsAre(Says("gates", "DRAConsumableCapacity")));
+  EXPECT_THAT(Problems({"--evict-unhealthy"}), ElementsAre(Says("gates", "DRADeviceTaints")));
+}
+
+TEST_F(DoctorTest, TheRuntimeReadsOtherFolders) {
+  Start();
+  SetRuntime(true, {intel_cdi_});
+  EXPECT_THAT(Problems(), ElementsAre(Says("cdi-folder", cdi_)));
+  SetRuntime(true, {cdi_ + "/./"});
+  EXPECT_THAT(Problems(), IsEmpty());
+}
+
+TEST_F(DoctorTest, CdiIsOff) {
+  Start();
+  SetRuntime(false, {cdi_});
+  EXPECT_THAT(Problems(), ElementsAre(Says("runtime", "enable_cdi")));
+}
+
+TEST_F(DoctorTest, TheRuntimeIsTooOld) {
+  Start();
+  for (const char* runtime : {"containerd://1.6.20", "containerd://1.7.1", "cri-o://1.22.0"}) {
+    api_->Intercept(Cluster{.runtime = runtime});
+    EXPECT_THAT(Problems(), ElementsAre(Says("runtime", "too old"))) << runtime;
+  }
+  api_->Intercept(Cluster{.runtime = "containerd://2.0.0-k3s1"});
+  EXPECT_THAT(Problems(), IsEmpty());
+}
+
+TEST_F(DoctorTest, AnotherToolsSpecClashes) {
+  Start();
+  const sim::ClaimId claim = Allocate("app", {{kA770}});
+  ASSERT_EQ(Prepare(claim).error, "");
+  Put(cdi_ + "/nic.yaml", "kind: example.com/nic\ndevices:\n  - name: eth0\n");
+  EXPECT_THAT(Problems(), IsEmpty());
+  Put(intel_cdi_ + "/shadowed.yaml", Slurp(SpecPath(claim)));
+  Put(cdi_ + "/tool.yaml", Slurp(SpecPath(claim)));
+  EXPECT_THAT(Problems(), ElementsAre(Says("cdi-specs", "tool.yaml")));
+  EXPECT_THAT(Found("warning"), ElementsAre(Says("cdi-specs", "shadowed.yaml")));
+}
+
+TEST_F(DoctorTest, WhatItCannotSeeIsNotChecked) {
+  Start();
+  runtime_.emplace(folder_ / "cri.sock", "[nonsense");
+  Put(cdi_ + "/broken.json", "{[");
+  EXPECT_THAT(Problems({"--kubeconfig", folder_ / "missing"}), IsEmpty());
+  for (const char* check : {"slice", "classes", "rbac", "gates", "runtime", "cdi-folder", "cdi-specs"}) {
+    EXPECT_THAT(Found("not checked"), Contains(Says(check)));
+    EXPECT_THAT(Found("ok"), Not(Contains(Says(check))));
+  }
+}
+
+TEST_F(DoctorTest, ColourIsOnlyForATerminal) {
+  Start();
+  for (const char* command : {"list", "doctor"}) {
+    sim::Process piped(Command({command}));
+    EXPECT_EQ(piped.Wait(), 0);
+    const auto plain = testing::AllOf(HasSubstr("0000"), Not(HasSubstr("\033")));
+    EXPECT_THAT(piped.output(), plain);
+    EXPECT_THAT(OnTerminal(command, {"NO_COLOR=1"}), plain);
+    EXPECT_THAT(OnTerminal(command), HasSubstr("\033["));
+  }
+}
+
+TEST_F(DoctorTest, ListNamesARuleThatMatchesNothing) {
+  UseMachine("mini-pc");
+  sim::Process list(Command({"list", "--gpu-rules", "[{match: {driver: xe}, exclude: true}]"}));
+  EXPECT_EQ(list.Wait(), 0) << list.log();
+  EXPECT_THAT(list.output(), HasSubstr("Rule 1 matches no GPU"));
+}
+
+}  // namespace
+}  // namespace intel_gpu
