@@ -327,14 +327,14 @@ TEST_F(FaultTest, AWedgedVfLeavesItsParentAndSiblingAlone) {
 TEST_F(FaultTest, AFlappingGpuIsHeld) {
   Start();
   int changes = 0;
-  for (int round = 0; round < 40; ++round) {
+  for (int round = 0; round < 100; ++round) {
     const size_t before = Offered().size();
     round % 2 == 0 ? Hardware(kB580).EnterSurvivability("Runtime") : Hardware(kB580).LeaveSurvivability();
     Look(kB580);
     changes += Offered().size() != before ? 1 : 0;
   }
   EXPECT_GE(changes, 2);
-  EXPECT_LE(changes, 12);
+  EXPECT_LE(changes, 20);
   EXPECT_THAT(Offered(), ElementsAre(kIgpu, kA770));
 }
 
