@@ -89,7 +89,9 @@ void CheckGates(const config::Config& config, kube::Api& api, Survey& survey, co
                    kTurnOn);
   }
   if (config.evict_unhealthy && !taints) {
-    record.Problem("DRADeviceTaints", "this gate is off, so no pod is evicted from a GPU with a fault", kTurnOn);
+    record.Problem(
+        "DRADeviceTaints", "this gate is off, so no pod is evicted from a GPU with a fault",
+        absl::StrCat(kTurnOn, ". Kubernetes 1.34 then also needs --runtime-config=resource.k8s.io/v1alpha3=true"));
   }
   if (!record.empty()) return;
   record.Ok("the API server",
