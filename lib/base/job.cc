@@ -7,7 +7,7 @@
 
 namespace intel_gpu {
 
-Job::~Job() {
+void Job::Drain() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !running_; });
 }

@@ -17,14 +17,15 @@ class Job {
   using Ticket = uint64_t;
 
   explicit Job(std::function<void()> pass) : pass_(std::move(pass)) {}
-  // Waits for the passes that were asked for.
-  ~Job();
+  ~Job() { Drain(); }
 
   // Asks for a pass that begins after this call.
   Ticket Kick();
   // True once the pass for `ticket` has ended, false at `deadline`.
   bool Wait(Ticket ticket, Time deadline);
   bool idle();
+  // Waits for the passes that were asked for.
+  void Drain();
 
  private:
   void Run();

@@ -45,8 +45,8 @@ absl::Status Endpoint::Mend() {
   // Our stream stays open beside a rival that came later: when it ends, the kubelet drops whoever has the name.
   if (IntelListens()) registered_ = false;
   if (registered_) return absl::OkStatus();
+  if (!IntelListens()) Close();  // Or we would take our own devices for a rival's.
   RETURN_IF_ERROR(CheckNoRival());
-  Close();
   ASSIGN_OR_RETURN(server_,
                    kubelet::GrpcServer::OnSockets({absl::StrCat(sockets_.folder, "/", file_)}, {service_.get()}));
   registered_ = true;  // Before the call, so that a stream which ends meanwhile is not overlooked.

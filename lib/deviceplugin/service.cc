@@ -116,6 +116,10 @@ class Service : public pb::DevicePlugin::Service {
         return Refused("this node does not offer the device ", Quoted(id),
                        ". Delete the pod so that it is scheduled anew");
       }
+      if (!unit->healthy) {
+        return Refused("the device ", id,
+                       " is unhealthy: ", all.at(unit->gpus.front().address).faults.front().ToString());
+      }
       monitoring = unit->monitoring;
       for (const GpuName& gpu : unit->gpus) granted.emplace(gpu.address, all.at(gpu.address));
     }

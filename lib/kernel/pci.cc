@@ -85,11 +85,14 @@ std::optional<uint64_t> CountFatalErrors(const Kernel& kernel, const PciAddress&
   std::optional<uint64_t> sum;
   std::string folder = PciFolder(address);
   for (int level = 0; level < kLevels; ++level, folder += "/..") {
-    const std::string text = kernel.Read(folder + "/aer_dev_fatal").value_or("");
-    const size_t total = absl::string_view(text).rfind(kTotal);
+    const absl::StatusOr<std::string> text = kernel.Read(folder + "/aer_dev_fatal");
+    if (absl::IsNotFound(text.status())) continue;
+    const size_t total = text.ok() ? absl::string_view(*text).rfind(kTotal) : std::string::npos;
     uint32_t count = 0;
-    if (total != std::string::npos && absl::SimpleAtoi(text.substr(total + kTotal.size()), &count))
-      sum = sum.value_or(0) + count;
+    // A part of the sum would look like a fall, and the next whole one like a rise.
+    if (total == std::string::npos || !absl::SimpleAtoi(text->substr(total + kTotal.size()), &count))
+      return std::nullopt;
+    sum = sum.value_or(0) + count;
   }
   return sum;
 }

@@ -22,10 +22,10 @@ void EventReporter::Report() {
     if (device.gpu.parent && std::ranges::all_of(device.faults, &Fault::inherited) && !reported_.contains(address))
       continue;
     reported_.emplace(address, healthy);  // That a new GPU works is no news.
-    now[address] =
-        device.faults.empty()
-            ? healthy
-            : News{"GPUUnhealthy", absl::StrCat(subject, " is unhealthy: ", device.faults.front().ToString())};
+    // A GPU that has lost its faults with its driver is not healthy yet.
+    now[address] = IsDrmDriver(device.gpu.driver) ? healthy : reported_[address];
+    if (!device.faults.empty())
+      now[address] = {"GPUUnhealthy", absl::StrCat(subject, " is unhealthy: ", device.faults.front().ToString())};
   }
   for (const auto& [address, news] : now) {
     if (reported_[address] == news) continue;

@@ -88,7 +88,10 @@ std::vector<Offer> OffersOf(const Devices& devices, OfferOptions options) {
     if (!HasDra(device.arrangement.way.side) || device.undecided || !CheckOffered(device).ok()) continue;
     if (!device.faults.empty() && !options.taints) continue;
     Offer& offer = offers.emplace_back(OfferOf(device));
-    if (!device.faults.empty()) offer.taint = {device.faults.front().Reason(), options.evict};
+    if (device.faults.empty()) continue;
+    // A driver is also slow to answer during a reset, which its pods may well survive.
+    const Fault& fault = device.faults.front();
+    offer.taint = {fault.Reason(), options.evict && fault.kind != Fault::Kind::kNotResponding};
   }
   return offers;
 }

@@ -10,9 +10,11 @@ namespace intel_gpu::node {
 Examiner::Surroundings Examiner::Survey(const Gpu& gpu) const {
   return state_.Read([&](const Snapshot& snapshot) {
     Surroundings around;
-    around.in_use = gpu.vfs > 0 || std::ranges::any_of(snapshot.claims, [&](const auto& entry) {
-                      return entry.second.Uses(gpu.address);
-                    });
+    // Nothing tells when a device plugin's pod has it.
+    const Device* known = Find(snapshot.devices, gpu.name());
+    around.in_use =
+        gpu.vfs > 0 || (known != nullptr && HasDevicePlugin(known->arrangement.way.side)) ||
+        std::ranges::any_of(snapshot.claims, [&](const auto& entry) { return entry.second.Uses(gpu.address); });
     if (const auto found = snapshot.opinions.find(gpu.address); found != snapshot.opinions.end()) {
       if (found->second.id.value_or(gpu.id) == gpu.id) around.opinion = found->second;
     }
@@ -27,7 +29,8 @@ Examiner::Surroundings Examiner::Survey(const Gpu& gpu) const {
 
 // A question wakes the GPU, so it needs an occasion. Being unable to ask is no fault.
 void Examiner::NoteWedge(const Gpu& gpu, const Signals& signals, bool new_binding) {
-  if (signals.unbound || note_.wedged_binding != *binding_) note_.wedged.reset();
+  const bool rebound = *binding_ != 0 && *binding_ != note_.wedged_binding;
+  if (signals.unbound || rebound || !IsDrmDriver(gpu.driver)) note_.wedged.reset();
   // `none` means that there is nothing to do, except from xe, which says it only when the GPU stays blocked.
   if (signals.wedged && gpu.card && (signals.wedged != "none" || gpu.driver == "xe")) {
     note_.wedged = signals.wedged;
@@ -36,7 +39,7 @@ void Examiner::NoteWedge(const Gpu& gpu, const Signals& signals, bool new_bindin
     probed_ = wedged.ok();
     if (wedged.ok()) note_.wedged = *wedged ? std::optional(note_.wedged.value_or("")) : std::nullopt;
   }
-  note_.wedged_binding = note_.wedged ? *binding_ : 0;
+  if (!note_.wedged || *binding_ != 0) note_.wedged_binding = note_.wedged ? *binding_ : 0;
 }
 
 void Examiner::NoteMemory(const Gpu& gpu, const Opinion& opinion, bool new_binding) {
@@ -52,7 +55,7 @@ void Examiner::NoteMemory(const Gpu& gpu, const Opinion& opinion, bool new_bindi
 // The counters run from boot, so only a rise is news.
 bool Examiner::HasNewPcieError(const Gpu& gpu, bool forgiven) {
   const std::optional<uint64_t> total = gpu.parent ? std::nullopt : kernel::CountFatalErrors(kernel_, gpu.address);
-  if (!total) return false;
+  if (!total) return note_.fatal_errors && fatal_errors_ > note_.fatal_errors;
   if (std::exchange(fatal_errors_, *total) != *total) last_fatal_error_ = Now();
   const bool quiet = Now() - last_fatal_error_ >= timing_.pcie_quiet;
   if (!note_.fatal_errors || forgiven || quiet || total < note_.fatal_errors) note_.fatal_errors = total;

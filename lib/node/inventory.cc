@@ -10,6 +10,17 @@ constexpr Duration kTurn = 20ms;
 
 }  // namespace
 
+Inventory::~Inventory() {
+  {
+    const std::scoped_lock lock(pokes_);
+    closing_ = true;
+  }
+  scan_.Drain();
+  watchdog_.Drain();
+  slow_.clear();
+  jobs_.clear();
+}
+
 Inventory::Run Inventory::Kick(const PciAddress& address) {
   std::unique_lock lock(mutex_);
   std::shared_ptr<Job>& entry = jobs_[address];
@@ -46,6 +57,8 @@ void Inventory::ScanOnce() {
 }
 
 void Inventory::Poke(const std::set<PciAddress>& addresses) {
+  const std::shared_lock lock(pokes_);
+  if (closing_) return;
   std::map<PciAddress, Run> runs;
   for (const PciAddress& address : addresses) runs.emplace(address, Kick(address));
   Watch(runs);

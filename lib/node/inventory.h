@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <shared_mutex>
 
 #include "lib/base/job.h"
 #include "lib/base/log.h"
@@ -23,6 +24,9 @@ class Inventory {
   Inventory(const kernel::Kernel& kernel, PassMaker make_pass, Duration patience,
             std::function<void(const PciAddress&)> on_overdue)
       : kernel_(kernel), make_pass_(std::move(make_pass)), patience_(patience), on_overdue_(std::move(on_overdue)) {}
+
+  // Waits for the passes in progress.
+  ~Inventory();
 
   // Asks for a pass over every function that is there or was there.
   void Rescan() { scan_.Kick(); }
@@ -51,6 +55,8 @@ class Inventory {
   const std::function<void(const PciAddress&)> on_overdue_;
   log::Trouble trouble_;
   std::mutex mutex_;
+  std::shared_mutex pokes_;  // A pass may poke other functions, also while this object goes.
+  bool closing_ = false;
   std::map<PciAddress, std::shared_ptr<Job>> jobs_;
   std::map<PciAddress, Run> slow_;  // The passes that the last scan did not see end.
   std::map<PciAddress, Run> watched_;

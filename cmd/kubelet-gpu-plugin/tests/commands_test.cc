@@ -66,7 +66,8 @@ class ListTest : public testing::TestWithParam<Listing> {
   void SetUp() override { ASSERT_OK(machine_.Build(GetParam().machine)); }
 
   std::string List(const Strings& extra = {}) const {
-    Strings arguments = {"list", "--sysfs-root", machine_.sysfs(), "--devfs-root", machine_.devfs()};
+    Strings arguments = {"list",           "--kubelet-root", machine_.devfs() / "none", "--sysfs-root",
+                         machine_.sysfs(), "--devfs-root",   machine_.devfs()};
     arguments.insert(arguments.end(), extra.begin(), extra.end());
     return OutputOf(arguments);
   }

@@ -25,8 +25,8 @@ class GpuRulesTest : public Rig {
 
   // For each GPU: its rule, its sharing and whether it is offered.
   Strings List(const Strings& extra) const {
-    Strings command = {PluginPath(),     "list",         "--output=json", "--sysfs-root",
-                       machine_.sysfs(), "--devfs-root", machine_.devfs()};
+    Strings command = {PluginPath(),   "list",           "--output=json", "--kubelet-root", kubelet_root_,
+                       "--sysfs-root", machine_.sysfs(), "--devfs-root",  machine_.devfs()};
     command.insert(command.end(), extra.begin(), extra.end());
     sim::Process process(command, {absl::StrCat("NODE_NAME=", sim::kNodeName)});
     EXPECT_EQ(process.Wait(), 0) << process.log();
