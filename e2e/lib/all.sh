@@ -18,4 +18,6 @@ export BUILD_DIR
   source "$E2E/lib/container.sh"
   source "$E2E/lib/limits.sh"
   source "$E2E/lib/stand-in.sh"
+  source "$E2E/lib/health.sh"
+  source "$E2E/lib/doctor.sh"
 }
