@@ -6,8 +6,8 @@ files() { find "$PLUGIN_DIR" "$CDI_DIR/" -printf '%p %T@\n' | sorted_words; }
 before=$(files)
 
 expect_sound pod_doctor
-expect "what the pod cannot check" "cdi-folder runtime" last_report \
-  '[.findings[] | select(.status == "not checked" and .check != "cdi-specs").check] | unique | join(" ")'
+expect "what the pod cannot check" "cdi-folder faults runtime" last_report \
+  '[.findings[] | select(.status == "not checked").check] | unique | join(" ")'
 expect "whether the holders name the claim" true \
   last_report ".holders | tojson | contains(\"$(claim_of app .metadata.name)\")"
 
