@@ -139,6 +139,10 @@ TEST_F(DevicePluginLifecycleTest, YieldsToARivalThatComesLater) {
   EXPECT_EQ(manager_.Resources().at(kI915).registrations, 1);
   EXPECT_FALSE(Ready());
   rival = Fd();
+  Await("a new stream", [&] {
+    const auto resource = manager_.Resources().at(kI915);
+    return resource.registrations == 2 && resource.connected;
+  });
   AwaitServing();
 }
 
