@@ -20,7 +20,7 @@ endif()
 
 add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-add_link_options(-static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,relro,-z,now,-z,pack-relative-relocs)
+add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now,-z,pack-relative-relocs)
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(lib/dependencies.cmake)
@@ -31,7 +31,7 @@ endif()
 
 add_subdirectory(proto)
 # Each folder includes only those before it.
-foreach(folder base model config kernel gpu checkpoint cdi node http kube kubelet deviceplugin xpumd report sim)
+foreach(folder base model config kernel gpu checkpoint cdi node http kube kubelet deviceplugin xpumd metrics report sim)
   add_subdirectory(lib/${folder})
 endforeach()
 foreach(program kubelet-gpu-plugin gpu-sim gpu-demo stand-in)

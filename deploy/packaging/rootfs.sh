@@ -21,7 +21,6 @@ embedded=(
   /usr/include/boost/version.hpp
   /usr/include/nlohmann/json.hpp
   /usr/include/CLI/CLI.hpp
-  "$(realpath "$(g++ -print-file-name=libstdc++.a)")"
 )
 
 fail() {

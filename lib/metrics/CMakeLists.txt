@@ -1,0 +1,1 @@
+gpu_library(metrics SOURCES samples.cc DEPS node deps::prometheus)
