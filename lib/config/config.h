@@ -12,6 +12,14 @@ namespace intel_gpu::config {
 
 enum class Command { kServe, kList, kDoctor, kProbe, kHelp, kVersion };
 
+struct Metrics {
+  int port = 0;  // -1 turns them off.
+  bool engines = false;
+  bool pod_usage = false;
+  std::string proc_root;
+  std::string pod_logs_root;
+};
+
 struct Config {
   Command command = Command::kServe;
   std::string help;  // Set for kHelp.
@@ -37,6 +45,8 @@ struct Config {
   bool ignore_health_warning = true;
   std::string xpumd_socket;
   std::string runtime_socket;  // Empty means containerd's usual places.
+
+  Metrics metrics;
 
   std::string kubeconfig;
   double kube_api_qps = 0;  // 0 is no limit.
