@@ -1,1 +1,1 @@
-gpu_library(metrics SOURCES samples.cc DEPS node deps::prometheus)
+gpu_library(metrics SOURCES bookkeeping.cc samples.cc DEPS config node deps::prometheus)

@@ -1,0 +1,158 @@
+#include "lib/metrics/bookkeeping.h"
+
+#include <unistd.h>
+
+#include <limits>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "lib/base/files.h"
+#include "lib/model/offer.h"
+
+namespace intel_gpu::metrics {
+namespace {
+
+constexpr Metric kInfo{"intel_gpu_info", "What the GPU is. Always 1."};
+constexpr Metric kMemory{"intel_gpu_memory_bytes", "The size of the GPU's local memory."};
+constexpr Metric kHealthy{"intel_gpu_healthy", "0 if the GPU has a fault or has vanished, else 1."};
+constexpr Metric kFault{"intel_gpu_fault", "1 for each fault that the GPU has now."};
+constexpr Metric kResets{"intel_gpu_resets_total", "Resets that the kernel has announced since boot."};
+constexpr Metric kHangs{"intel_gpu_hangs_total", "Records of a hang seen since boot."};
+constexpr Metric kOffered{"intel_gpu_capacity_offered", "How much of a capacity is offered for scheduling."};
+constexpr Metric kUsed{"intel_gpu_capacity_used", "How much of a capacity pods have been given."};
+constexpr Metric kHolder{"intel_gpu_holder", "1 for each container that has the GPU."};
+
+constexpr Metric kOperations{"intel_gpu_plugin_operations_total", "Claims that the kubelet has asked for."};
+constexpr Metric kErrors{"intel_gpu_plugin_operation_errors_total", "Those of them that failed."};
+constexpr Metric kDurations{"intel_gpu_plugin_operation_duration_seconds", "How long each claim took."};
+constexpr Metric kRequests{"intel_gpu_plugin_api_requests_total", "Requests to the API server. Code 0 is no reply."};
+constexpr Metric kSliceWrites{"intel_gpu_plugin_slice_writes_total", "ResourceSlices created or updated."};
+constexpr Metric kBuild{"intel_gpu_plugin_build_info", "The plugin's version. Always 1."};
+constexpr Metric kResident{"intel_gpu_plugin_resident_memory_bytes", "The plugin's resident memory."};
+
+Labels Of(const PciAddress& address, Labels more = {}) {
+  more["pci_address"] = address.ToString();
+  return more;
+}
+
+double Real(uint64_t number) { return static_cast<double>(number); }
+
+void AddClaimCapacity(const Books& books, const Device& device, Samples& samples) {
+  const PciAddress& address = device.gpu.address;
+  const bool offered = device.faults.empty() && CheckOffered(device).ok();
+  const auto add = [&](const char* name, uint64_t capacity, uint64_t used) {
+    const Labels labels = Of(address, {{"api", "dra"}, {"capacity", name}});
+    samples.Add(kOffered, labels, offered ? Real(capacity) : 0);
+    samples.Add(kUsed, labels, Real(used));
+  };
+  if (!device.arrangement.way.sharing.shared()) return add("gpu", 1, books.owned.count(address));
+  const Amounts capacity = CapacityOf(device);
+  const Amounts used = books.shared.contains(address) ? books.shared.at(address) : Amounts();
+  for (const auto& [name, amount] : kAmounts) {
+    if (capacity.*amount > 0) add(name, capacity.*amount, used.*amount);
+  }
+}
+
+void AddSlots(const Device& device, const std::optional<PodUses>& uses, Samples& samples) {
+  const Labels labels = Of(device.gpu.address, {{"api", "device_plugin"}, {"capacity", "shares"}});
+  samples.Add(kOffered, labels, device.faults.empty() && IsOfferedToDevicePlugin(device) ? device.verdict.slots : 0);
+  if (!uses) return;
+  std::set<std::string> ids;
+  for (const PodUse& use : *uses) {
+    if (!use.resource.empty() && use.Of(device.gpu)) ids.insert(use.device);
+  }
+  samples.Add(kUsed, labels, Real(ids.size()));
+}
+
+void AddDevice(const Device& device, Samples& samples) {
+  const Gpu& gpu = device.gpu;
+  const Labels labels = Of(gpu.address);
+  samples.Add(kInfo,
+              Of(gpu.address, {{"device", gpu.name().ToString()},
+                               {"model", gpu.model == "Unknown" ? gpu.platform : gpu.model},
+                               {"driver", gpu.driver},
+                               {"kind", ToString(gpu.kind)},
+                               {"type", gpu.parent ? "vf" : "gpu"},
+                               {"pci_id", FormatPciId(gpu.id)}}),
+              1);
+  if (gpu.memory > 0) samples.Add(kMemory, labels, Real(*gpu.memory));
+  samples.Add(kHealthy, labels, device.faults.empty() ? 1 : 0);
+  for (const Fault& fault : device.faults) samples.Add(kFault, Of(gpu.address, {{"reason", fault.Reason()}}), 1);
+  // Only i915 announces its resets.
+  if (gpu.driver == "i915") samples.Add(kResets, labels, Real(device.resets));
+  samples.Add(kHangs, labels, Real(device.hangs));
+}
+
+void AddHolder(const PodUse& use, const PciAddress& address, Samples& samples) {
+  // Prometheus would overwrite `namespace`, `pod` and `container` with those of the plugin.
+  Labels labels = Of(address, {{"workload_namespace", use.ns},
+                               {"workload_pod", use.pod},
+                               {"workload_container", use.container},
+                               {"api", use.resource.empty() ? "dra" : "device_plugin"}});
+  if (!use.claim.empty()) labels["claim"] = use.claim;
+  samples.Add(kHolder, labels, 1);
+}
+
+void AddTimings(const char* operation, const Timings::Totals& totals, Samples& samples) {
+  const Labels labels = {{"operation", operation}};
+  samples.Add(kOperations, labels, Real(totals.count));
+  samples.Add(kErrors, labels, Real(totals.errors));
+  prometheus::ClientMetric::Histogram histogram{totals.count, totals.seconds};
+  for (size_t i = 0; i < Timings::kBounds.size(); ++i)
+    histogram.bucket.push_back({totals.within[i], Timings::kBounds[i]});
+  histogram.bucket.push_back({totals.count, std::numeric_limits<double>::infinity()});
+  samples.AddHistogram(kDurations, labels, std::move(histogram));
+}
+
+std::optional<double> ResidentBytes() {
+  const std::vector<std::string> fields = absl::StrSplit(ReadFile("/proc/self/statm", 256).value_or(""), ' ');
+  double pages = 0;
+  if (fields.size() < 2 || !absl::SimpleAtod(fields[1], &pages)) return std::nullopt;
+  return pages * getpagesize();
+}
+
+}  // namespace
+
+Books BooksOf(const Snapshot& snapshot) {
+  Books books{snapshot.devices};
+  for (const auto& [uid, claim] : snapshot.claims) {
+    for (const PciAddress& address : claim.addresses()) {
+      books.shared[address] += claim.UseOf(address);
+      if (claim.Owns(address)) books.owned.insert(address);
+    }
+  }
+  return books;
+}
+
+void AddGpus(const Books& books, const std::set<PciAddress>& lost, const std::optional<PodUses>& uses,
+             Samples& samples) {
+  for (const auto& [address, device] : books.devices) {
+    AddDevice(device, samples);
+    const Side side = device.arrangement.way.side;
+    if (HasDra(side) && device.verdict.way.side != Side::kNone) AddClaimCapacity(books, device, samples);
+    if (HasDevicePlugin(side)) AddSlots(device, uses, samples);
+  }
+  for (const PciAddress& address : lost) {
+    samples.Add(kHealthy, Of(address), 0);
+    samples.Add(kFault, Of(address, {{"reason", "Lost"}}), 1);
+  }
+  for (const PodUse& use : uses.value_or(PodUses())) {
+    if (const std::optional<GpuName> name = GpuName::Parse(use.device)) AddHolder(use, name->address, samples);
+    for (const auto& [address, device] : books.devices) {
+      if (!use.resource.empty() && use.Of(device.gpu)) AddHolder(use, address, samples);
+    }
+  }
+}
+
+void AddActivity(const Activity& activity, const std::string& version, Samples& samples) {
+  AddTimings("prepare", activity.prepares.Read(), samples);
+  AddTimings("unprepare", activity.unprepares.Read(), samples);
+  for (const auto& [request, count] : activity.api_requests.Read()) {
+    samples.Add(kRequests, {{"method", request.first}, {"code", absl::StrCat(request.second)}}, Real(count));
+  }
+  samples.Add(kSliceWrites, {}, Real(activity.slice_writes));
+  samples.Add(kBuild, {{"version", version}}, 1);
+  samples.Add(kResident, {}, ResidentBytes());
+}
+
+}  // namespace intel_gpu::metrics
