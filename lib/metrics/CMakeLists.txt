@@ -1,1 +1,2 @@
 gpu_library(metrics SOURCES bookkeeping.cc samples.cc DEPS config node deps::prometheus)
+target_sources(metrics PRIVATE sensors.cc wake_policy.cc)

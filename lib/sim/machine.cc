@@ -11,6 +11,7 @@
 #include "lib/base/status.h"
 #include "lib/sim/nodes.h"
 #include "lib/sim/pci.h"
+#include "lib/sim/sensors.h"
 #include "lib/sim/tree.h"
 
 namespace intel_gpu::sim {
@@ -65,6 +66,9 @@ bool IsVf(const fs::path& dir) { return Exists(dir / "physfn"); }
 void AddNodes(Tree& tree, const fs::path& dir, const GpuSpec& gpu, const DrmMinors& minors) {
   AddDrmNodes(tree, dir, minors, gpu.pci_class >> 8 == 0x0300 && !IsVf(dir),
               gpu.driver == "i915" ? gpu.lmem_total_bytes : 0);
+  if (gpu.driver == "i915" && minors.card && !IsVf(dir)) {
+    AddI915Gt(tree, dir / "drm" / absl::StrCat("card", *minors.card), gpu);
+  }
 }
 
 void AddSriovCapability(Tree& tree, const fs::path& dir, const GpuSpec& gpu) {
@@ -101,6 +105,7 @@ void Probe(Tree& tree, const fs::path& dir, const GpuSpec& gpu) {
   if (gpu.render_node) AddNodes(tree, dir, gpu, {.render = FreeRenderMinor(tree)});
   AddNodes(tree, dir, gpu, {.card = FreeCardMinor(tree)});
   if (IsIntelDriver(gpu.driver) && gpu.discrete) AddCardMei(tree, dir, gpu.driver);
+  if (IsIntelDriver(gpu.driver) && !IsVf(dir)) AddSensors(tree, dir, gpu);
   WriteSriovAdmin(tree, dir, gpu);
 }
 
@@ -121,6 +126,7 @@ void Release(Tree& tree, const fs::path& dir) {
   RemoveVfs(tree, dir);
   RemoveDrmNodes(tree, dir);
   RemoveMeiNodes(tree, dir);
+  RemoveSensors(tree, dir);
   tree.Remove(dir / "sriov_admin");
   SetDriver(tree, dir, "");
 }
@@ -185,6 +191,7 @@ absl::Status Machine::Add(const GpuSpec& gpu) {
   const fs::path parent = AddBridges(tree, root, FunctionOf(gpu), gpu.discrete && gpu.vendor == kIntelVendor);
   const fs::path dir = AddFunction(tree, parent, FunctionOf(gpu));
   SaveHardware(tree, gpu);
+  if (gpu.vendor == kIntelVendor) AddLinks(tree, dir, gpu);
   if (gpu.total_vfs > 0) AddSriovCapability(tree, dir, gpu);
   Probe(tree, dir, gpu);
   RETURN_IF_ERROR(tree.status());

@@ -1,0 +1,37 @@
+#include "lib/metrics/wake_policy.h"
+
+#include "absl/strings/numbers.h"
+#include "lib/kernel/pci.h"
+
+namespace intel_gpu::metrics {
+namespace {
+
+// The reads take time, the kernel's timer may fire late, and so may the work that suspends the GPU.
+constexpr Duration kMargin = 2s;
+
+Duration AutosuspendDelay(const kernel::Kernel& kernel, const Gpu& gpu) {
+  const std::string path = kernel::PciFolder(gpu.address) + "/power/autosuspend_delay_ms";
+  int32_t delay = 0;
+  if (absl::SimpleAtoi(kernel.Read(path).value_or(""), &delay) && delay >= 0) return std::chrono::milliseconds(delay);
+  return gpu.driver == "xe" ? 1s : 10s;  // The drivers' defaults.
+}
+
+// A kernel without runtime power management has no such file. One that cannot be read proves nothing.
+bool CannotSuspend(const kernel::Kernel& kernel, const Gpu& gpu) {
+  const absl::StatusOr<std::string> control = kernel.Read(kernel::PciFolder(gpu.address) + "/power/control");
+  if (control.ok()) return *control == "on";
+  return absl::IsNotFound(control.status()) && kernel::IsAwake(kernel, gpu.address);
+}
+
+}  // namespace
+
+bool WakePolicy::MayTouch(const kernel::Kernel& kernel, const Gpu& gpu, Time now) {
+  if (!CannotSuspend(kernel, gpu)) {
+    if (!kernel::IsAwake(kernel, gpu.address)) return false;
+    if (touched_ && now - *touched_ <= AutosuspendDelay(kernel, gpu) + kMargin) return false;
+  }
+  touched_ = now;
+  return true;
+}
+
+}  // namespace intel_gpu::metrics
