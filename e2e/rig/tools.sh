@@ -10,6 +10,7 @@ TOOLS_PATH=$KUBE_TOOLS/bin:$DEBIAN_TOOLS/usr/bin
 
 # Debian 12's containerd 1.6 has no CDI. Debian 13's packages run on 12 when they are unpacked.
 UNPACKED_PACKAGES=(containerd etcd-server containernetworking-plugins busybox-static)
+PROMETHEUS_PACKAGES=(prometheus promtool)
 HOST_PACKAGES=(iproute2 jq openssl curl)
 
 GET_MICROMAMBA="install micromamba (https://mamba.readthedocs.io), then run 'e2e/real-node install' as root"
@@ -28,22 +29,26 @@ have_debian_tools() {
   done
 }
 
+have_prometheus() { [[ -x $DEBIAN_TOOLS/usr/bin/prometheus && -x $DEBIAN_TOOLS/usr/bin/promtool ]]; }
+
 have_host_tools() { hash ip jq openssl curl 2>/dev/null; }
 
-have_tools() { have_kube_tools && have_debian_tools && have_host_tools; }
+have_tools() { have_kube_tools && have_debian_tools && have_prometheus && have_host_tools; }
 
+# unpack_debian_packages PACKAGE...
 unpack_debian_packages() {
   local apt=$TOOLS/apt mirror deb
+  echo "Unpacking Debian 13's $* into $DEBIAN_TOOLS"
   rm -rf "$apt"
   mkdir -p "$apt"/{lists/partial,cache/archives/partial}
   # shellcheck disable=SC2016 # apt expands it
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sort -u | sed -n 1p)
-  [[ -n $mirror ]] || die "apt knows no Debian mirror to fetch ${UNPACKED_PACKAGES[*]} from"
+  [[ -n $mirror ]] || die "apt knows no Debian mirror to fetch $* from"
   echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$apt/sources.list"
   local options=(-qq -o "Dir::Etc::SourceList=$apt/sources.list" -o Dir::Etc::SourceParts=/nonexistent
     -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache" -o APT::Sandbox::User=root)
   apt-get "${options[@]}" update
-  (cd "$apt" && apt-get "${options[@]}" download "${UNPACKED_PACKAGES[@]}")
+  (cd "$apt" && apt-get "${options[@]}" download "$@")
   for deb in "$apt"/*.deb; do dpkg-deb -x "$deb" "$DEBIAN_TOOLS"; done
   rm -rf "$apt"
 }
@@ -63,10 +68,8 @@ install_tools() {
     echo "Installing ${HOST_PACKAGES[*]} with apt"
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${HOST_PACKAGES[@]}" >/dev/null
   fi
-  if ! have_debian_tools; then
-    echo "Unpacking Debian 13's ${UNPACKED_PACKAGES[*]} into $DEBIAN_TOOLS"
-    unpack_debian_packages
-  fi
+  have_debian_tools || unpack_debian_packages "${UNPACKED_PACKAGES[@]}"
+  have_prometheus || unpack_debian_packages "${PROMETHEUS_PACKAGES[@]}"
 }
 
 # Prints the first thing that is missing, with its remedy, and fails.
