@@ -121,6 +121,35 @@ kubeletPlugin:
     - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
     - {key: node.kubernetes.io/gpu, operator: Exists, effect: NoSchedule}
 
+metrics:
+  # Serves Prometheus metrics at /metrics, without authentication. The other values of this section need it.
+  enabled: true
+  # The TCP port, in the pod's own network.
+  port: 9100
+  # Adds engine utilisation and the power of an integrated GPU. Gives the plugin CAP_PERFMON.
+  engines: false
+  # Adds engine time and GPU memory by pod. Gives the plugin the host's PID namespace, CAP_SYS_PTRACE and /var/log/pods.
+  podUsage: false
+  podMonitor:
+    # Adds a PodMonitor for a Prometheus Operator that you have installed.
+    enabled: false
+    # The time between scrapes.
+    interval: 30s
+    # More labels, for the podMonitorSelector of your Prometheus.
+    labels: {}
+  alerts:
+    # Adds a PrometheusRule with the alerts of files/alerts.yaml.
+    enabled: false
+    # More labels, for the ruleSelector of your Prometheus.
+    labels: {}
+  dashboard:
+    # Adds a ConfigMap with files/dashboard.json, labelled grafana_dashboard=1 for Grafana's sidecar.
+    enabled: false
+    # The ConfigMap's namespace. Empty means that of the release.
+    namespace: ""
+    # More labels, for a sidecar that looks for another.
+    labels: {}
+
 # Lets a pod ask for a GPU under resources.limits, without a claim. Needs the feature gate DRAExtendedResource.
 enableDRAExtendedResources: false
 # The name of that resource.

@@ -94,6 +94,12 @@ spec:
                   fieldPath: metadata.annotations['gpu.intel.com/rules']
             - name: KUBELET_ROOT
               value: /var/lib/kubelet
+            - name: METRICS_ENGINES
+              value: "false"
+            - name: METRICS_POD_USAGE
+              value: "false"
+            - name: METRICS_PORT
+              value: "9100"
             - name: NODE_NAME
               valueFrom:
                 fieldRef:
@@ -102,6 +108,7 @@ spec:
               value: /sysfs
           ports:
             - {name: healthcheck, containerPort: 51516}
+            - {name: metrics, containerPort: 9100}
           startupProbe:
             grpc: {port: 51516, service: liveness}
             periodSeconds: 1

@@ -71,4 +71,9 @@ by the path that the plugin reports, and the log names files as an administrator
 - name: xpumd
   hostPath: {path: /run/xpumd, type: DirectoryOrCreate}
 {{- end }}
+{{- /* The names of its folders tell which pod has which UID. */}}
+{{- if include "intel-gpu.readsPodUsage" . }}
+- name: pod-logs
+  hostPath: {path: /var/log/pods, type: DirectoryOrCreate}
+{{- end }}
 {{- end }}

@@ -7,6 +7,9 @@
   command: [/kubelet-gpu-plugin]
   args: {{- include "intel-gpu.args" . | nindent 4 }}
   env: {{- include "intel-gpu.env" . | nindent 4 }}
+  {{- with include "intel-gpu.ports" . | trim }}
+  ports: {{- nindent 4 . }}
+  {{- end }}
   {{- if gt (int $plugin.healthcheckPort) 0 }}
   {{- include "intel-gpu.probes" (int $plugin.healthcheckPort) | nindent 2 }}
   {{- end }}
@@ -17,7 +20,7 @@
     privileged: {{ $plugin.privileged | default false }}
     {{- if not $plugin.privileged }}
     allowPrivilegeEscalation: false
-    capabilities: {drop: [ALL]}
+    capabilities: {drop: [ALL]{{ with include "intel-gpu.capabilities" . }}, add: [{{ . }}]{{ end }}}
     seccompProfile: {type: RuntimeDefault}
     {{- end }}
     readOnlyRootFilesystem: true
@@ -54,6 +57,11 @@ EVICT_UNHEALTHY: {{ $plugin.evictUnhealthy | default false | quote }}
 DRA_ENABLED: {{ quote .Values.dra.enabled }}
 DEVICE_PLUGIN: {{ quote $devicePlugin.enabled }}
 ENABLE_MONITORING: {{ quote $devicePlugin.enableMonitoring }}
+{{- if .Values.metrics.enabled }}
+METRICS_PORT: {{ int .Values.metrics.port | quote }}
+METRICS_ENGINES: {{ .Values.metrics.engines | default false | quote }}
+METRICS_POD_USAGE: {{ .Values.metrics.podUsage | default false | quote }}
+{{- end }}
 {{- if include "intel-gpu.servesDevicePlugin" . }}
 SHARED_DEV_NUM: {{ int $devicePlugin.sharedDevNum | quote }}
 ALLOCATION_POLICY: {{ quote $devicePlugin.allocationPolicy }}
@@ -79,10 +87,17 @@ DENY_IDS: {{ include "intel-gpu.pciIds" ($devicePlugin.denyIDs | default list) |
 {{- concat $env ($plugin.extraEnv | default list) | toYaml }}
 {{- end }}
 
+{{- define "intel-gpu.ports" }}
+{{- if gt (int .Values.kubeletPlugin.healthcheckPort) 0 }}
+- {name: healthcheck, containerPort: {{ int .Values.kubeletPlugin.healthcheckPort }}}
+{{- end }}
+{{- if .Values.metrics.enabled }}
+- {name: metrics, containerPort: {{ int .Values.metrics.port }}}
+{{- end }}
+{{- end }}
+
 {{/* Takes the port. */}}
 {{- define "intel-gpu.probes" -}}
-ports:
-  - {name: healthcheck, containerPort: {{ . }}}
 startupProbe:
   grpc: {port: {{ . }}, service: liveness}
   periodSeconds: 1
@@ -116,5 +131,8 @@ readinessProbe:
 {{- end }}
 {{- if $plugin.healthMonitoring.enabled }}
 - {name: xpumd, mountPath: /run/xpumd, readOnly: true}
+{{- end }}
+{{- if include "intel-gpu.readsPodUsage" . }}
+- {name: pod-logs, mountPath: /var/log/pods, readOnly: true}
 {{- end }}
 {{- end }}

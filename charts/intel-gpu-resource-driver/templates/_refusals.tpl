@@ -27,6 +27,10 @@
   "Upgrade to 4.21 or later, and give the version in quotes.") }}
 {{- end }}
 
+{{- if and .Values.metrics.enabled (eq (int .Values.metrics.port) (int .Values.kubeletPlugin.healthcheckPort)) }}
+{{- $reasons = append $reasons "metrics.port: kubeletPlugin.healthcheckPort is the same port. Change one of them." }}
+{{- end }}
+
 {{- with include "intel-gpu.routeMistakes" . | trim }}{{ $reasons = append $reasons . }}{{ end }}
 {{- with include "intel-gpu.ruleMistakes" . | trim }}{{ $reasons = append $reasons . }}{{ end }}
 

@@ -1,7 +1,7 @@
 {{/* One line for each value that passes the schema and yet looks like a mistake. */}}
 {{- define "intel-gpu.warnings" }}
 {{- $sections := list "kubeletPlugin" "cdi" "image" "serviceAccount" "openshift" "nodeFeatureRules"
-  "dra" "devicePlugin" "extendedResources" }}
+  "dra" "devicePlugin" "extendedResources" "metrics" }}
 {{- $known := concat $sections (list "nameOverride" "fullnameOverride" "selectorLabelsOverride" "imagePullSecrets"
   "enableDRAExtendedResources" "extendedResourceName" "gpus" "nfd" "xpumdEnabled") }}
 {{- /* These come from a parent chart, or configure a subchart of Intel's that is off. */}}
@@ -27,6 +27,12 @@ WARNING: image.tag {{ .Values.image.tag }} looks like a version of Intel's drive
 
 {{- if and (gt (int .Values.devicePlugin.sharedDevNum) 1) (not .Values.devicePlugin.enabled) }}
 WARNING: devicePlugin.sharedDevNum has no effect without devicePlugin.enabled. For DRA, set kubeletPlugin.consumableShares.
+{{- end }}
+
+{{- with .Values.metrics }}
+{{- if and (not .enabled) (or .engines .podUsage .podMonitor.enabled .alerts.enabled .dashboard.enabled) }}
+WARNING: the other values under metrics have no effect without metrics.enabled.
+{{- end }}
 {{- end }}
 
 {{- if lt (int .Values.kubeletPlugin.healthcheckPort) 1 }}

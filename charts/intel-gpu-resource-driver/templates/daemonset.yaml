@@ -22,6 +22,9 @@ spec:
       automountServiceAccountToken: {{ .Values.dra.enabled }}
       # A Service named healthcheck would otherwise set HEALTHCHECK_PORT.
       enableServiceLinks: false
+      {{- if include "intel-gpu.readsPodUsage" . }}
+      hostPID: true
+      {{- end }}
       {{- with .Values.imagePullSecrets }}
       imagePullSecrets: {{- toYaml . | nindent 8 }}
       {{- end }}

@@ -8,10 +8,11 @@ metadata:
 users: [{{ include "intel-gpu.user" . | quote }}]
 allowPrivilegedContainer: {{ $privileged }}
 allowPrivilegeEscalation: {{ $privileged }}
+allowedCapabilities: [{{ include "intel-gpu.capabilities" . }}]
 allowHostDirVolumePlugin: true
 allowHostIPC: false
 allowHostNetwork: false
-allowHostPID: false
+allowHostPID: {{ not (empty (include "intel-gpu.readsPodUsage" .)) }}
 allowHostPorts: false
 readOnlyRootFilesystem: true
 runAsUser: {type: RunAsAny}

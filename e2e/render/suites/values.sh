@@ -77,7 +77,8 @@ effect kubeletPlugin.healthMonitoring.enabled false '[flag("health-monitoring"),
 effect kubeletPlugin.healthMonitoring.ignoreHealthWarning false 'flag("ignore-health-warning")' false
 effect kubeletPlugin.evictUnhealthy true 'setting("EVICT_UNHEALTHY")' true
 effect kubeletPlugin.manageBinding.enabled false 'flag("manage-binding")' false
-ports='[flag("healthcheck-port"), (plugin | .ports[0].containerPort, (.startupProbe, .livenessProbe, .readinessProbe).grpc.port)]'
+ports='[flag("healthcheck-port"), (plugin | (.ports | map(select(.name == "healthcheck"))[0].containerPort),
+  (.startupProbe, .livenessProbe, .readinessProbe).grpc.port)]'
 effect kubeletPlugin.healthcheckPort 8081 "$ports" '["8081",8081,8081,8081,8081]'
 effect kubeletPlugin.healthcheckPort -1 "$ports" '["-1",null,null,null,null]'
 effect kubeletPlugin.healthcheckPort 0 "$ports" '["-1",null,null,null,null]'
@@ -137,6 +138,25 @@ shows pod.securityContext '{"seLinuxOptions":{"type":"spc_t"}}'
 effect openshift.sccName '"arc"' "$scc.metadata.name" arc --set openshift.enabled=true
 effect kubeletPlugin.initContainer.enabled false "$scc.allowPrivilegedContainer" false --set openshift.enabled=true
 refusal openshift.version '"4.20"' 'openshift.version: *4.21 or later' --set openshift.enabled=true
+
+# Metrics. metrics.sh has more on these.
+port='[setting("METRICS_PORT"), (plugin.ports[] | select(.name == "metrics").containerPort)]'
+effect metrics.enabled false "$port" '[null]'
+effect metrics.port 9400 "$port" '["9400",9400]'
+effect metrics.engines true '[setting("METRICS_ENGINES"), plugin.securityContext.capabilities.add, pod.hostPID]' \
+  '["true",["PERFMON"],null]'
+effect metrics.podUsage true '[setting("METRICS_POD_USAGE"), plugin.securityContext.capabilities.add, pod.hostPID]' \
+  '["true",["SYS_PTRACE"],true]'
+shows 'mounts(plugin)[-1]' /var/log/pods:/var/log/pods:ro
+for part in podMonitor=PodMonitor alerts=PrometheusRule dashboard=ConfigMap; do
+  key=metrics.${part%=*} metadata="all(\"${part#*=}\").metadata"
+  effect "$key.enabled" true "$metadata.namespace" gpus
+  effect "$key.labels" '{"release":"a"}' "$metadata.labels.release" a --set "$key.enabled=true"
+done
+effect metrics.podMonitor.interval '"1m"' 'all("PodMonitor").spec.podMetricsEndpoints[].interval' 1m \
+  --set metrics.podMonitor.enabled=true
+effect metrics.dashboard.namespace '"grafana"' 'all("ConfigMap").metadata.namespace' grafana \
+  --set metrics.dashboard.enabled=true
 
 # Subcharts of Intel's
 refusal nfd.enabled true 'remove nfd.enabled, and set nodeFeatureRules.enabled=true'
