@@ -1,2 +1,3 @@
 gpu_library(metrics SOURCES bookkeeping.cc samples.cc DEPS config node deps::prometheus)
 target_sources(metrics PRIVATE sensors.cc wake_policy.cc)
+gpu_test(sensors_test SOURCES sensors_test.cc DEPS metrics sim)
