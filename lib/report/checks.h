@@ -10,6 +10,9 @@ namespace intel_gpu::report {
 // gpus, driver and faults.
 void CheckGpus(const Survey& survey, Findings& findings);
 
+// perf, for a plugin with engine metrics.
+void CheckPerf(const Survey& survey, Findings& findings);
+
 // kubelet-root and registration.
 void CheckKubelet(const config::Config& config, const Survey& survey, Findings& findings);
 

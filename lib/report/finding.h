@@ -13,6 +13,7 @@ enum class Check {
   kGpus,
   kDriver,
   kFaults,
+  kPerf,
   kKubeletRoot,
   kRegistration,
   kRbac,
