@@ -1,0 +1,168 @@
+#include "lib/metrics/engines.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+
+#include "lib/base/testing.h"
+#include "lib/metrics/usage_testing.h"
+
+namespace intel_gpu::metrics {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(PerfTest, ReadsASoftwareEventOrSaysWhyNot) {
+  const kernel::Perf& perf = kernel::Perf::Real();
+  const absl::StatusOr<Fd> event =
+      perf.Open({.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .cpu = -1, .pid = 0});
+  RecordProperty("opened", event.status().ToString());
+  if (!event.ok()) {
+    EXPECT_TRUE(absl::IsPermissionDenied(event.status())) << event.status();
+    EXPECT_THAT(ErrorOf(event), testing::ContainsRegex("refuses perf events: .*(perf_event_paranoid is|seccomp)"));
+    return;
+  }
+  const uint64_t goal = perf.Read(*event).value() + 1'000'000;
+  for (const Time deadline = Now() + 30s; perf.Read(*event).value() < goal;) ASSERT_LT(Now(), deadline);
+  EXPECT_TRUE(absl::IsNotFound(perf.Open({.type = PERF_TYPE_SOFTWARE, .config = 999, .cpu = -1, .pid = 0}).status()));
+}
+
+TEST(PerfTest, NamesTheCauseOfARefusal) {
+  using Rights = kernel::PerfRights;
+  EXPECT_THAT((Rights{3, true}).ExplainRefusal(), HasSubstr("paranoid is 3, at which only CAP_SYS_ADMIN"));
+  EXPECT_THAT((Rights{2}).ExplainRefusal(), HasSubstr("paranoid is 2, and this process lacks CAP_PERFMON"));
+  EXPECT_THAT((Rights{2, true}).ExplainRefusal(), HasSubstr("seccomp"));
+  EXPECT_THAT(Rights().ExplainRefusal(), HasSubstr("paranoid is unknown"));
+}
+
+// Has the events in `counts`, by type and config, on CPU 2.
+class FakePerf : public kernel::Perf {
+ public:
+  using Key = std::pair<uint32_t, uint64_t>;
+
+  absl::StatusOr<Fd> Open(const kernel::PerfEvent& event) const override {
+    ++attempts;
+    RETURN_IF_ERROR(failure);
+    if (event.cpu != 2 || event.pid != -1) return Invalid("wrong CPU or process");
+    if (!counts.contains({event.type, event.config})) return absl::NotFoundError("no such event");
+    Fd fd(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    events_[fd.get()] = {event.type, event.config};
+    return fd;
+  }
+  absl::StatusOr<uint64_t> Read(const Fd& event) const override { return counts.at(events_.at(event.get())); }
+  auto open_events() const {
+    return std::ranges::count_if(events_, [](const auto& event) { return fcntl(event.first, F_GETFD) >= 0; });
+  }
+
+  std::map<Key, uint64_t> counts;
+  absl::Status failure;
+  mutable int attempts = 0;
+
+ private:
+  mutable std::map<int, Key> events_;
+};
+
+class EnginesTest : public testing::Test {
+ protected:
+  void AddPmu(const std::string& name, int type, const std::map<std::string, std::string>& events = {}) {
+    const std::string folder = sysfs_ / ("bus/event_source/devices/" + name);
+    Put(folder + "/type", absl::StrCat(type, "\n"));
+    Put(folder + "/cpumask", "2,18\n");
+    for (const auto& [event, text] : events) Put(absl::StrCat(folder, "/events/", event), text + "\n");
+  }
+  Engines Make(const char* driver, Kind kind = Kind::kDiscrete) {
+    return Engines(kernel_, {.address = {.bus = 3}, .kind = kind, .driver = driver}, perf_, [this] { return now_; });
+  }
+  absl::Status Read(Engines& engines, bool may_sleep = false) { return engines.Read(may_sleep, samples_ = {}); }
+  double Busy(const char* engine, const char* engine_class) const {
+    return ValueOfSeries(samples_, absl::StrCat("intel_gpu_engine_busy_seconds_total{class=\"", engine_class,
+                                                "\",engine=\"", engine, "\",pci_address=\"0000:03:00.0\"}"));
+  }
+  double Energy(const char* domain) const {
+    return ValueOfSeries(
+        samples_, absl::StrCat("intel_gpu_energy_joules_total{domain=\"", domain, "\",pci_address=\"0000:03:00.0\"}"));
+  }
+
+  TempFolder sysfs_;
+  kernel::Kernel kernel_{sysfs_.path(), sysfs_ / "dev"};
+  FakePerf perf_;
+  Time now_;
+  Samples samples_;
+};
+
+TEST_F(EnginesTest, I915CountsNanosecondsEvenIfItMaySleep) {
+  AddPmu("i915_0000_03_00.0", 20,
+         {{"rcs0-busy", "config=0x0"},
+          {"rcs0-busy.unit", "ns"},
+          {"rcs0-wait", "config=0x1"},
+          {"vcs1-busy", "config=0x2010"},
+          {"ccs0-busy", "config=0x4000"},
+          {"new0-busy", "config=0x9000"},
+          {"bcs0-busy", "nonsense"}});
+  perf_.counts = {{{20, 0x0}, 1'500'000'000}, {{20, 0x2010}, 2'000'000'000}, {{20, 0x4000}, 0}};
+  Engines engines = Make("i915");
+  EXPECT_EQ(perf_.attempts, 0);
+  ASSERT_OK(Read(engines));
+  ASSERT_OK(Read(engines, true));
+  EXPECT_DOUBLE_EQ(Busy("rcs0", "render"), 1.5);
+  EXPECT_DOUBLE_EQ(Busy("vcs1", "video"), 2);
+  EXPECT_EQ(Busy("ccs0", "compute"), 0);
+  EXPECT_EQ(perf_.attempts, 3);
+}
+
+TEST_F(EnginesTest, OnlyAnIntegratedGpuHasTheShortNameAndRapl) {
+  AddPmu("i915", 20, {{"vecs0-busy", "config=0x3000"}});
+  AddPmu("power", 21,
+         {{"energy-gpu", "event=0x04"},
+          {"energy-gpu.scale", "2.3283064365386962890625e-10"},
+          {"energy-pkg", "event=0x02"},
+          {"energy-pkg.scale", "2.3283064365386962890625e-10"}});
+  perf_.counts = {{{20, 0x3000}, 0}, {{21, 4}, uint64_t{3} << 32}, {{21, 2}, uint64_t{7} << 32}};
+  Engines card = Make("i915");
+  ASSERT_OK(Read(card));
+  EXPECT_EQ(samples_.Serialize(), "");
+  Engines integrated = Make("i915", Kind::kIntegrated);
+  ASSERT_OK(Read(integrated));
+  EXPECT_EQ(Busy("vecs0", "video_enhance"), 0);
+  EXPECT_EQ(Energy("gpu"), 3);
+  EXPECT_EQ(Energy("package"), 7);
+}
+
+TEST_F(EnginesTest, XeTurnsTicksIntoSecondsAndLetsGoOfAGpuThatMaySleep) {
+  AddPmu("xe_0000_03_00.0", 22);
+  uint64_t& active = perf_.counts[{22, 0x1000'0000'0020'1002}];  // GT 1, video, instance 1.
+  uint64_t& total = perf_.counts[{22, 0x1000'0000'0020'1003}];
+  perf_.counts.insert({{{22, 0x1000'0000'0020'0002}, 0}, {{22, 0x1000'0000'0020'0003}, 0}});
+  Engines engines = Make("xe");
+  ASSERT_OK(Read(engines, true));
+  EXPECT_EQ(perf_.attempts, 0);
+
+  ASSERT_OK(Read(engines));
+  EXPECT_EQ(perf_.open_events(), 4);
+  active = 250, total = 1000, now_ += 8s;
+  ASSERT_OK(Read(engines));
+  EXPECT_EQ(Busy("vcs0", "video"), 0);
+  EXPECT_EQ(Busy("vcs1", "video"), 2);
+
+  ASSERT_OK(Read(engines, true));
+  EXPECT_EQ(perf_.open_events(), 0);
+  EXPECT_EQ(samples_.Serialize(), "");
+
+  active = 0, total = 0, now_ += 60s;
+  ASSERT_OK(Read(engines));
+  active = 1010, total = 1000, now_ += 1s;
+  ASSERT_OK(Read(engines));
+  EXPECT_EQ(Busy("vcs1", "video"), 3);
+}
+
+TEST_F(EnginesTest, TriesAgainAfterAFailureButNotAfterARefusal) {
+  AddPmu("xe_0000_03_00.0", 22);
+  Engines engines = Make("xe");
+  perf_.failure = absl::ResourceExhaustedError("too many files");
+  EXPECT_EQ(Read(engines), perf_.failure);
+  perf_.failure = absl::PermissionDeniedError("paranoid");
+  for (const bool may_sleep : {false, true, false}) EXPECT_EQ(Read(engines, may_sleep), perf_.failure);
+  EXPECT_EQ(perf_.attempts, 2);
+}
+
+}  // namespace
+}  // namespace intel_gpu::metrics
