@@ -2,3 +2,4 @@ gpu_library(metrics SOURCES bookkeeping.cc samples.cc DEPS config node deps::pro
 target_sources(metrics PRIVATE sensors.cc wake_policy.cc)
 gpu_test(sensors_test SOURCES sensors_test.cc DEPS metrics sim)
 target_sources(metrics PRIVATE engines.cc fdinfo.cc pod_names.cc pod_usage.cc)
+gpu_test(usage_test SOURCES engines_test.cc pod_usage_test.cc DEPS metrics)
