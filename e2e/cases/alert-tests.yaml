@@ -1,25 +1,23 @@
 # For `promtool test rules`. Each alert is quiet at first, and then fires for some of the series and not for the others.
 rule_files: [alerts.yaml]
 tests:
-  - name: one GPU goes, one wedges, one is away for a minute and one stays well
+  - name: one GPU goes, one wedges, and one is away for a minute
     input_series:
-      - {series: 'intel_gpu_healthy{instance="a", node="a", pci_address="gone"}', values: 1x4 0x10}
-      - {series: 'intel_gpu_healthy{instance="a", node="a", pci_address="wedged"}', values: 1x4 0x10}
-      - {series: 'intel_gpu_fault{instance="a", node="a", pci_address="wedged", reason="Wedged"}', values: _x5 1x10}
-      - {series: 'intel_gpu_healthy{instance="a", node="a", pci_address="back"}', values: 1x8 0 1x5}
-      - {series: 'intel_gpu_healthy{instance="b", node="b", pci_address="gone"}', values: 1x15}
+      - {series: 'intel_gpu_fault{node="a", pci_address="gone", reason="Lost"}', values: _x5 1x10}
+      - {series: 'intel_gpu_fault{node="a", pci_address="wedged", reason="Wedged"}', values: _x5 1x10}
+      - {series: 'intel_gpu_fault{node="a", pci_address="back", reason="Lost"}', values: _x6 1 stale}
     alert_rule_test:
       - {alertname: IntelGPULost, eval_time: 6m}
       - {alertname: IntelGPUUnhealthy, eval_time: 6m}
       - alertname: IntelGPULost
         eval_time: 9m
         exp_alerts:
-          - exp_labels: {severity: critical, instance: a, node: a, pci_address: gone}
+          - exp_labels: {severity: critical, node: a, pci_address: gone, reason: Lost}
             exp_annotations: {summary: GPU gone has gone from a.}
       - alertname: IntelGPUUnhealthy
         eval_time: 9m
         exp_alerts:
-          - exp_labels: {severity: critical, instance: a, node: a, pci_address: wedged, reason: Wedged}
+          - exp_labels: {severity: critical, node: a, pci_address: wedged, reason: Wedged}
             exp_annotations: {summary: GPU wedged of a has the fault Wedged.}
 
   - name: heat counts, and a power limit does not

@@ -3,13 +3,13 @@ groups:
   - name: intel-gpu
     rules:
       - alert: IntelGPULost
-        expr: intel_gpu_healthy == 0 unless on (instance, pci_address) intel_gpu_fault
+        expr: intel_gpu_fault{reason="Lost"} == 1
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: GPU {{ $labels.pci_address }} has gone from {{ $labels.node }}.
       - alert: IntelGPUUnhealthy
-        expr: intel_gpu_fault == 1
+        expr: intel_gpu_fault{reason!="Lost"} == 1
         for: 2m
         labels: {severity: critical}
         annotations:
