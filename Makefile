@@ -13,7 +13,7 @@ BUILD := cmake --build build --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: build image package test demo lint format clean help configure
+.PHONY: bench build image package test demo lint format clean help configure
 
 build: configure ## Build the programs and the tests
 	@$(BUILD)
@@ -31,6 +31,10 @@ test: build image ## Run all tests, also on a real Kubernetes node where one can
 demo: image ## Show a pod getting its GPU
 	@$(BUILD) --target gpu-sim gpu-demo
 	@.ci/with-real-node e2e/demo
+
+bench: configure ## Time a scrape of eight simulated GPUs
+	@$(BUILD) --target kubelet-gpu-plugin gpu-bench
+	@build/gpu-bench build/kubelet-gpu-plugin
 
 lint: configure ## Check the C++, the scripts and the charts
 	@$(PACKAGES) lint

@@ -17,16 +17,19 @@ if(BUILD_TESTING)
   include(GoogleTest)
 endif()
 
-# Defines deps::NAME as a group of static archives that may refer to each other in any order.
+# The archives refer to each other in circles, and CMake keeps no order between link groups. So all are one group.
+string(REPLACE "<LINK_LIBRARIES>" "-Wl,--start-group <LINK_LIBRARIES> -Wl,--end-group" CMAKE_CXX_LINK_EXECUTABLE
+               "${CMAKE_CXX_LINK_EXECUTABLE}")
+
+# Defines deps::NAME from static archives.
 function(static_dependency name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ARCHIVES;DEPS")
   foreach(archive ${arg_ARCHIVES})
     find_library(ARCHIVE_${archive} lib${archive}.a REQUIRED)
     list(APPEND paths ${ARCHIVE_${archive}})
   endforeach()
-  list(JOIN paths "," paths)
   add_library(deps::${name} INTERFACE IMPORTED)
-  target_link_libraries(deps::${name} INTERFACE "$<LINK_GROUP:RESCAN,${paths}>" ${arg_DEPS})
+  target_link_libraries(deps::${name} INTERFACE ${paths} ${arg_DEPS})
 endfunction()
 
 find_library(ABSL_BASE libabsl_base.a REQUIRED)

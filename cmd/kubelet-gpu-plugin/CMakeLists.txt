@@ -1,4 +1,4 @@
-gpu_program(kubelet-gpu-plugin SOURCES daemon.cc main.cc DEPS config deviceplugin kube report xpumd)
+gpu_program(kubelet-gpu-plugin SOURCES daemon.cc main.cc DEPS config deviceplugin kube metrics report xpumd)
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS VERSION="${PROJECT_VERSION}")
 include(install.cmake)
 if(BUILD_TESTING)

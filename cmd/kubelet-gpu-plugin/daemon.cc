@@ -7,10 +7,13 @@
 #include "cmd/kubelet-gpu-plugin/dra_side.h"
 #include "lib/base/loop.h"
 #include "lib/deviceplugin/manager.h"
+#include "lib/http/server.h"
 #include "lib/kernel/folder_watch.h"
 #include "lib/kube/claims.h"
+#include "lib/kubelet/pod_resources.h"
 #include "lib/kubelet/pod_watch.h"
 #include "lib/kubelet/probes.h"
+#include "lib/metrics/collector.h"
 #include "lib/node/hotplug.h"
 #include "lib/xpumd/listener.h"
 
@@ -67,18 +70,28 @@ class Daemon {
     RETURN_IF_ERROR(Within("the kubelet's folder (--kubelet-root) cannot be used",
                            host_.disk.MakeFolders(config_.plugin_folder())));
     if (config_.policy.dra) {
-      ASSIGN_OR_RETURN(api_, kube::Connect(config_, version_));
-      dra_.emplace(config_, *api_, node_);
+      ASSIGN_OR_RETURN(api_, kube::Connect(config_, version_, &activity_));
+      dra_.emplace(config_, *api_, node_, activity_);
     }
     if (config_.policy.device_plugin.serves()) {
       device_plugin_.emplace(deviceplugin::Source{node_, host_.specs.device_plugin, config_.policy.device_plugin},
                              deviceplugin::Sockets{config_.device_plugin_root, config_.pod_resources_socket()});
     }
     kubelet::CaptureGrpcLog();
+    if (config_.metrics.port > 0) RETURN_IF_ERROR(Within("--metrics-port", ServeMetrics()));
     if (config_.healthcheck_port < 0) return absl::OkStatus();
     const auto live = [this] { return Live(); };
     const kubelet::Checks checks{{"", live}, {"liveness", live}, {"readiness", [this] { return Ready(); }}};
     ASSIGN_OR_RETURN(probes_, Within("--healthcheck-port", kubelet::Probes::Start(config_.healthcheck_port, checks)));
+    return absl::OkStatus();
+  }
+
+  absl::Status ServeMetrics() {
+    collector_.emplace(metrics::Collector::Sources{
+        host_.kernel, node_.state(), activity_, [this] { return kubelet::ListPodUses(config_.pod_resources_socket()); },
+        config_.metrics, version_});
+    const http::Server::Page page{"/metrics", metrics::kContentType, [this] { return collector_->Scrape(); }};
+    ASSIGN_OR_RETURN(metrics_server_, http::Server::Start(static_cast<uint16_t>(config_.metrics.port), page, {}));
     return absl::OkStatus();
   }
 
@@ -106,6 +119,7 @@ class Daemon {
 
   void FollowDevices() {
     pods_.Kick();
+    if (collector_) collector_->NoticeDevices();
     if (dra_) dra_->events().Kick();
     if (device_plugin_) device_plugin_->Mend();
   }
@@ -196,6 +210,7 @@ class Daemon {
   const std::string lock_path_ = config_.plugin_folder() + "/lock";
   Fd lock_;
   std::optional<kernel::FolderWatch> folders_;
+  Activity activity_;
   std::unique_ptr<kube::Api> api_;
   node::Node node_;
   std::optional<kernel::UeventMonitor> uevents_;
@@ -206,6 +221,8 @@ class Daemon {
   std::optional<deviceplugin::Manager> device_plugin_;
   const Flag devices_changed_;
   const node::State::Subscription subscription_{node_.state(), devices_changed_};
+  std::optional<metrics::Collector> collector_;
+  std::unique_ptr<http::Server> metrics_server_;
   std::unique_ptr<kubelet::Probes> probes_;
 
   std::atomic<bool> serving_ = false;

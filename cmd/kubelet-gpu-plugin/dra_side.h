@@ -10,11 +10,11 @@ namespace intel_gpu {
 
 class DraSide {
  public:
-  DraSide(const config::Config& config, kube::Api& api, node::Node& node)
+  DraSide(const config::Config& config, kube::Api& api, node::Node& node, Activity& activity)
       : config_(config),
         api_(api),
         node_(node),
-        plugin_(node, {config.node_name, config.plugin_folder(), config.registry_folder()}) {}
+        plugin_(node, activity, {config.node_name, config.plugin_folder(), config.registry_folder()}) {}
 
   absl::Status Start() {
     RETURN_IF_ERROR(plugin_.Start());

@@ -79,7 +79,8 @@ Api::Api(const Credentials& credentials, std::optional<http::Tls> tls, const Opt
     : credentials_(credentials),
       client_(credentials.server, std::move(tls)),
       token_(credentials),
-      user_agent_(options.user_agent) {
+      user_agent_(options.user_agent),
+      activity_(options.activity) {
   if (options.qps > 0) {
     throttle_.emplace(std::chrono::duration_cast<Duration>(std::chrono::duration<double>(1 / options.qps)),
                       options.burst);
@@ -117,6 +118,9 @@ absl::StatusOr<http::Response> Api::Call(http::Request request, http::Limit limi
   if (response.ok() && response->status == 401) {
     if (const std::string newer = token_.Reload(); newer != token || RenewCertificate()) response = attempt(newer);
   }
+  // A watch that we end ourselves has had its reply.
+  const int code = response.ok() ? response->status : absl::IsCancelled(response.status()) ? 200 : 0;
+  if (activity_ != nullptr) activity_->api_requests.Count({sink ? "WATCH" : request.method, code});
   log::Debug(request.method, " ", request.target, ": ",
              response.ok() ? absl::StrCat(response->status) : response.status().message());
   if (response.ok() && !response->ok()) return ErrorOf(*response);
@@ -164,10 +168,12 @@ Duration RetryAfter(const absl::Status& error) {
   return payload && absl::SimpleAtoi(std::string(*payload), &seconds) ? seconds * 1s : 0s;
 }
 
-absl::StatusOr<std::unique_ptr<Api>> Connect(const config::Config& config, const std::string& version) {
+absl::StatusOr<std::unique_ptr<Api>> Connect(const config::Config& config, const std::string& version,
+                                             Activity* activity) {
   ASSIGN_OR_RETURN(const Credentials credentials,
                    config.kubeconfig.empty() ? InCluster(getenv) : FromKubeconfig(config.kubeconfig));
-  return Api::Create(credentials, {"kubelet-gpu-plugin/" + version, config.kube_api_qps, config.kube_api_burst});
+  return Api::Create(credentials,
+                     {"kubelet-gpu-plugin/" + version, config.kube_api_qps, config.kube_api_burst, activity});
 }
 
 }  // namespace intel_gpu::kube

@@ -8,6 +8,7 @@
 
 #include "lib/base/backoff.h"
 #include "lib/base/json.h"
+#include "lib/base/tally.h"
 #include "lib/http/client.h"
 #include "lib/kube/credentials.h"
 
@@ -22,6 +23,7 @@ class Api {
     std::string user_agent;
     double qps = 0;  // 0 is no limit.
     int burst = 0;
+    Activity* activity = nullptr;  // Where to count, if anywhere.
   };
   using Events = std::function<absl::Status(const std::string& type, const Json& object)>;
 
@@ -35,6 +37,10 @@ class Api {
   // OK when the server ends the stream. An ERROR event, or an error from `events`, is returned.
   absl::Status Watch(const std::string& path, http::Limit limit, const Events& events);
 
+  void CountSliceWrite() {
+    if (activity_ != nullptr) ++activity_->slice_writes;
+  }
+
  private:
   Api(const Credentials& credentials, std::optional<http::Tls> tls, const Options& options);
 
@@ -47,11 +53,13 @@ class Api {
   http::Client client_;
   Token token_;
   const std::string user_agent_;
+  Activity* const activity_;
   std::optional<Throttle> throttle_;
 };
 
 // With the kubeconfig if there is one, and otherwise with the pod's service account.
-absl::StatusOr<std::unique_ptr<Api>> Connect(const config::Config& config, const std::string& version);
+absl::StatusOr<std::unique_ptr<Api>> Connect(const config::Config& config, const std::string& version,
+                                             Activity* activity = nullptr);
 
 // How long the server asked to be left alone when it gave this error; zero if it did not.
 Duration RetryAfter(const absl::Status& error);

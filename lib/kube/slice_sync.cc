@@ -112,6 +112,7 @@ absl::Status SliceSync::Write(const Json* stored, const Json& wanted, std::span<
   // One of several API servers may have the gate off, and the GPU would look fit for new pods.
   if (reply.ok() && CountTainted(*reply) < CountTainted(wanted))
     return absl::UnavailableError("the API server dropped a taint");
+  if (reply.ok()) api_.CountSliceWrite();
   if (reply.ok()) written_[Meta(*reply, "uid")] = {Meta(*reply, "resourceVersion"), DigestOf(wanted)};
   for (size_t i = 0; absl::IsInvalidArgument(reply.status()) && i < offers.size(); ++i) {
     if (!absl::StrContains(reply.status().message(), absl::StrCat("spec.devices[", i, "]"))) continue;

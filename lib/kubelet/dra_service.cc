@@ -29,14 +29,17 @@ std::string Report(const char* verb, const pb::Claim& claim, const absl::Status&
 
 class DraService : public pb::DRAPlugin::Service {
  public:
-  DraService(node::Node& node, std::string pool) : node_(node), pool_(std::move(pool)) {}
+  DraService(node::Node& node, std::string pool, Activity& activity)
+      : node_(node), pool_(std::move(pool)), activity_(activity) {}
 
   grpc::Status NodePrepareResources(grpc::ServerContext* context, const pb::NodePrepareResourcesRequest* request,
                                     pb::NodePrepareResourcesResponse* response) override {
     const Caller caller{DeadlineOf(*context), [context] { return context->IsCancelled(); }};
     for (const pb::Claim& claim : request->claims()) {
       pb::NodePrepareResourceResponse result;
+      const Time start = Now();
       const absl::Status status = Prepare(claim, caller, result);
+      activity_.prepares.Count(start, status.ok());
       if (!status.ok()) result.set_error(Report("prepare", claim, status));
       (*response->mutable_claims())[claim.uid()] = std::move(result);
     }
@@ -49,7 +52,9 @@ class DraService : public pb::DRAPlugin::Service {
       pb::NodeUnprepareResourceResponse& result = (*response->mutable_claims())[claim.uid()];
       // Nothing was prepared under a malformed UID, and an error would keep its pod terminating for good.
       const absl::StatusOr<Uid> uid = Uid::Parse(claim.uid());
+      const Time start = Now();
       const absl::Status status = uid.ok() ? node_.Unprepare(*uid) : absl::OkStatus();
+      activity_.unprepares.Count(start, status.ok());
       if (!status.ok()) result.set_error(Report("unprepare", claim, status));
     }
     return grpc::Status::OK;
@@ -72,12 +77,13 @@ class DraService : public pb::DRAPlugin::Service {
 
   node::Node& node_;
   const std::string pool_;
+  Activity& activity_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewDraService(node::Node& node, std::string pool) {
-  return std::make_unique<DraService>(node, std::move(pool));
+std::unique_ptr<grpc::Service> NewDraService(node::Node& node, std::string pool, Activity& activity) {
+  return std::make_unique<DraService>(node, std::move(pool), activity);
 }
 
 }  // namespace intel_gpu::kubelet

@@ -40,13 +40,13 @@ class RegistrationService : public pb::Registration::Service {
 
 }  // namespace
 
-Plugin::Plugin(node::Node& node, const Options& options)
+Plugin::Plugin(node::Node& node, Activity& activity, const Options& options)
     // The service socket comes first: a prepare can arrive as soon as the other one is seen.
     : sockets_{options.plugin_folder + "/dra.sock",
                absl::StrCat(options.registry_folder, "/", kDriverName, "-reg.sock")} {
   services_ = NewHealthServices(node.state(), options.node_name, closing_);
   services_.push_back(NewProbeService({{kRegistrationCheck, [this] { return registered(); }}}));
-  services_.push_back(NewDraService(node, options.node_name));
+  services_.push_back(NewDraService(node, options.node_name, activity));
   services_.push_back(std::make_unique<RegistrationService>(
       sockets_.front(), [this](bool accepted, const std::string& error) { OnRegistration(accepted, error); }));
 }

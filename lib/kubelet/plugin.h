@@ -7,6 +7,7 @@
 #include "lib/base/backoff.h"
 #include "lib/base/job.h"
 #include "lib/base/log.h"
+#include "lib/base/tally.h"
 #include "lib/kubelet/grpc_server.h"
 #include "lib/node/node.h"
 
@@ -21,7 +22,7 @@ class Plugin {
     std::string registry_folder;
   };
 
-  Plugin(node::Node& node, const Options& options);
+  Plugin(node::Node& node, Activity& activity, const Options& options);
   ~Plugin();
 
   // The kubelet calls back when it sees the sockets.

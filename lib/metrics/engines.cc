@@ -11,7 +11,7 @@ namespace intel_gpu::metrics {
 namespace {
 
 constexpr Metric kEngineBusy{"intel_gpu_engine_busy_seconds_total", "Time that an engine was busy."};
-constexpr Metric kEnergy{"intel_gpu_energy_joules_total", "Energy used."};
+constexpr Metric kEnergy{"intel_gpu_energy_joules_total", "Energy used. Its rate is the power in watts."};
 
 constexpr int kI915ClassShift = 12;
 

@@ -1,0 +1,1 @@
+gpu_program(gpu-bench SOURCES main.cc DEPS http peers sim)

@@ -1,0 +1,61 @@
+// Makes the answer to a scrape. Everything is read then, so with no scraper the metrics cost nothing.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "lib/base/backoff.h"
+#include "lib/base/log.h"
+#include "lib/base/tally.h"
+#include "lib/config/config.h"
+#include "lib/kernel/kernel.h"
+#include "lib/metrics/pod_usage.h"
+#include "lib/metrics/reading.h"
+#include "lib/node/state.h"
+
+namespace intel_gpu::metrics {
+
+inline constexpr char kContentType[] = "text/plain; version=0.0.4; charset=utf-8";
+
+class Collector {
+ public:
+  struct Sources {
+    const kernel::Kernel& kernel;
+    const node::State& state;
+    const Activity& activity;
+    std::function<absl::StatusOr<PodUses>()> pod_uses;
+    config::Metrics options;
+    std::string version;
+    Duration patience = 2s;  // For the GPUs and the kubelet, and then again for the pods' processes.
+  };
+
+  explicit Collector(Sources sources);
+  ~Collector();
+
+  // Remembers which GPUs there are, so that one which vanishes between scrapes is missed. Thread-safe.
+  void NoticeDevices();
+  // One caller at a time.
+  std::string Scrape();
+
+ private:
+  struct Meter;
+
+  std::set<PciAddress> Lost(const Devices& devices);
+  void BeginMeters(const Devices& devices);
+  void AddPodUsage(const Devices& devices, const std::set<PciAddress>& touchable, Samples& samples);
+
+  const Sources sources_;
+  std::mutex seen_mutex_;
+  std::set<PciAddress> seen_;
+  std::map<PciAddress, std::unique_ptr<Meter>> meters_;
+
+  // The kubelet has one limit for all who ask it, which a flood of scrapes must not use up.
+  Throttle kubelet_calls_{200ms, 20};
+  std::optional<PodUses> uses_;
+  Reading<absl::StatusOr<PodUses>> kubelet_;
+  PodUsage pod_usage_;
+  log::Trouble usage_trouble_;
+  Reading<Samples> processes_;
+};
+
+}  // namespace intel_gpu::metrics
