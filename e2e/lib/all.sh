@@ -20,4 +20,5 @@ export BUILD_DIR
   source "$E2E/lib/stand-in.sh"
   source "$E2E/lib/health.sh"
   source "$E2E/lib/doctor.sh"
+  source "$E2E/lib/metrics.sh"
 }

@@ -43,6 +43,7 @@ YAML
 write_configuration() {
   cp -r "$E2E/rig/config/." "$NODE_DIR"
   ln -s "$DEBIAN_TOOLS/usr/lib/cni" "$NODE_DIR/cni-plugins"
+  echo "cgroupsPerQOS: ${POD_CGROUPS:-false}" >>"$NODE_DIR/kubelet.yaml"
   echo "maxOpenFiles: $(ulimit -Hn)" >>"$NODE_DIR/kubelet.yaml"
 }
 

@@ -3,7 +3,6 @@ kind: KubeletConfiguration
 # Only the node's own network namespace reaches this kubelet.
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
-cgroupsPerQOS: false
 enforceNodeAllocatable: []
 failSwapOn: false
 oomScoreAdj: 0
