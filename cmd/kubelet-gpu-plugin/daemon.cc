@@ -182,6 +182,7 @@ class Daemon {
       if (folders_) folders_->Add(folder, /*creations=*/folder == config_.device_plugin_root).IgnoreError();
     }
     node_.Repair();
+    if (collector_) collector_->Rest();
     if (dra_) dra_->plugin().Mend();
     FollowDevices();
   }

@@ -39,7 +39,8 @@ TEST_F(ServerTest, ServesItsPageAndRefusesTheRest) {
 TEST_F(ServerTest, ClientsThatStallKeepNobodyOut) {
   Start({.clients = 4, .time = 60min});
   std::vector<Stream> stalled;
-  for (int i = 0; i < 4; ++i) stalled.push_back(Send(i < 2 ? "GET /met" : get_));
+  for (int i = 0; i < 4; ++i) stalled.push_back(Send("GET /met"));
+  stalled.push_back(Send(get_));  // It never reads the reply.
   EXPECT_TRUE(Ask(get_).body == page_);
   EXPECT_TRUE(IsCutOff(stalled.front()));
 }

@@ -95,8 +95,9 @@ bool Api::RenewCertificate() {
   const std::scoped_lock lock(credentials_mutex_);
   if (!credentials_.server.tls || !ReloadCertificate(credentials_)) return false;
   absl::StatusOr<http::Tls> tls = http::Tls::Create(credentials_.tls, credentials_.server.host);
-  if (tls.ok()) client_.Renew(*std::move(tls));
-  return tls.ok();
+  if (!tls.ok()) return false;
+  client_.Renew(*std::move(tls));
+  return true;
 }
 
 absl::StatusOr<http::Response> Api::Call(http::Request request, http::Limit limit, const http::Sink& sink) {

@@ -9,6 +9,7 @@
 #include "lib/base/tally.h"
 #include "lib/config/config.h"
 #include "lib/kernel/kernel.h"
+#include "lib/metrics/meter.h"
 #include "lib/metrics/pod_usage.h"
 #include "lib/metrics/reading.h"
 #include "lib/node/state.h"
@@ -17,6 +18,7 @@ namespace intel_gpu::metrics {
 
 inline constexpr char kContentType[] = "text/plain; version=0.0.4; charset=utf-8";
 
+// Thread-safe.
 class Collector {
  public:
   struct Sources {
@@ -26,27 +28,28 @@ class Collector {
     std::function<absl::StatusOr<PodUses>()> pod_uses;
     config::Metrics options;
     std::string version;
-    Duration patience = 2s;  // For the GPUs and the kubelet, and then again for the pods' processes.
+    Duration patience = 2s;  // For the GPUs' clocks, and then again for all else.
   };
 
   explicit Collector(Sources sources);
-  ~Collector();
 
-  // Remembers which GPUs there are, so that one which vanishes between scrapes is missed. Thread-safe.
+  // Remembers which GPUs there are, so that one which vanishes between scrapes is missed.
   void NoticeDevices();
-  // One caller at a time.
   std::string Scrape();
+  // Call it now and then. Once scrapes have stopped it closes the perf events, which can hold a GPU awake.
+  void Rest();
 
  private:
-  struct Meter;
-
   std::set<PciAddress> Lost(const Devices& devices);
-  void BeginMeters(const Devices& devices);
+  // Returns the GPUs that may be touched.
+  std::set<PciAddress> BeginMeters(const Devices& devices, Samples& samples);
   void AddPodUsage(const Devices& devices, const std::set<PciAddress>& touchable, Samples& samples);
 
   const Sources sources_;
   std::mutex seen_mutex_;
   std::set<PciAddress> seen_;
+  std::mutex scrape_mutex_;  // For all that follows.
+  Time last_scrape_;
   std::map<PciAddress, std::unique_ptr<Meter>> meters_;
 
   // The kubelet has one limit for all who ask it, which a flood of scrapes must not use up.

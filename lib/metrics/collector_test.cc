@@ -73,6 +73,18 @@ TEST_F(CollectorTest, AStuckGpuIsSkippedAndTheOthersAreRead) {
   }
 }
 
+TEST_F(CollectorTest, AStuckSensorLeavesItsGpusClocks) {
+  Start(2s);
+  const auto temperature = HasSubstr(R"(intel_gpu_temperature_celsius{pci_address="0000:07:00.0")");
+  ASSERT_THAT(collector_->Scrape(), temperature);
+  kernel_.Stall("hwmon");
+  for (int scrape = 0; scrape < 2; ++scrape) {
+    EXPECT_THAT(collector_->Scrape(),
+                AllOf(Not(HasSubstr("intel_gpu_temperature_celsius")),
+                      HasSubstr(R"(intel_gpu_frequency_hertz{gt="0",pci_address="0000:03:00.0")")));
+  }
+}
+
 TEST_F(CollectorTest, CountsWhatThePluginDoes) {
   Start();
   activity_.prepares.Count(Now() - 1min, /*ok=*/false);

@@ -14,6 +14,8 @@ constexpr Metric kPodMemory{"intel_gpu_pod_memory_bytes", "Resident memory of a 
 constexpr size_t kMaxFile = size_t{16} << 10;
 // A scan can miss a client that moves between descriptors, and it must not count from 0 again.
 constexpr uint64_t kScansToForget = 3;
+// So long may a busy GPU go unread, only because scrapes come faster than the wake policy allows.
+constexpr Duration kShortGap = 3s;
 
 }  // namespace
 
@@ -87,7 +89,7 @@ absl::Status PodUsage::ScanDescriptor(const Descriptor& descriptor, Scan& scan) 
   if (std::exchange(client.seen_in, scans_) == scans_) return absl::OkStatus();  // Duplicated or inherited.
   if (reading) {
     Account(*std::move(reading), client, seconds_[pod]);
-  } else {
+  } else if (client.read_at && now_() - *client.read_at > kShortGap) {
     client.read_at.reset();  // The GPU may sleep now, and its clock with it.
   }
   for (const auto& [region, bytes] : client.last.memory) {

@@ -32,7 +32,7 @@ class PodUsage {
 
   struct Client {
     DrmClient last;
-    std::optional<Time> read_at;              // Empty if the last scan did not read it.
+    std::optional<Time> read_at;              // Empty if its GPU may have slept since.
     std::map<std::string, uint64_t> counted;  // How much of each busy count is in a pod's seconds.
     uint64_t seen_in = 0;                     // The number of a scan.
   };

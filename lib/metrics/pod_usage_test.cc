@@ -83,7 +83,7 @@ class PodUsageTest : public testing::Test {
   void End(int pid) { ASSERT_OK(Disk().Remove(root_ / absl::StrCat("proc/", pid))); }
   // Scans 10 s after the last time, and returns the pod's seconds of video.
   double Scan(const std::set<PciAddress>& untouchable = {}) {
-    now_ += 10s;
+    now_ += interval_;
     EXPECT_OK(usage_.Read(untouchable, samples_ = {}));
     return Value(R"(intel_gpu_pod_engine_busy_seconds_total{class="video",pci_address="0000:03:00.0",)");
   }
@@ -94,6 +94,7 @@ class PodUsageTest : public testing::Test {
 
   TempFolder root_;
   Time now_;
+  Duration interval_ = 10s;
   PodUsage usage_{root_ / "proc", root_ / "logs", [this] { return now_; }};
   Samples samples_;
 };
@@ -149,6 +150,15 @@ TEST_F(PodUsageTest, AnUntouchableGpuRepeatsOnlyXeClients) {
   EXPECT_EQ(Memory(), 2 << 20);
   Open(10, 3, Xe(1, 300, 2500));
   EXPECT_DOUBLE_EQ(Scan(), 5);
+}
+
+TEST_F(PodUsageTest, CountsAnXeClientThatEveryOtherScanSkips) {
+  interval_ = 2s;
+  Open(10, 3, Xe(1, 0, 1000));
+  Scan();
+  Scan({kGpu});
+  Open(10, 3, Xe(1, 1000, 2000));
+  EXPECT_DOUBLE_EQ(Scan(), 4);
 }
 
 TEST_F(PodUsageTest, AMissingFolderIsNamed) {

@@ -15,15 +15,15 @@ class Reading {
  public:
   // Does nothing while the last one has not ended.
   void Begin(std::function<Result()> read) {
-    ticket_.reset();
     if (!job_.idle()) return;
     read_ = std::move(read);
     ticket_ = job_.Kick();
   }
 
-  // Empty if it was skipped or is late.
+  // Empty if it was skipped, was not begun or is late.
   std::optional<Result> End(Time deadline) {
-    if (!ticket_ || !job_.Wait(*ticket_, deadline)) return std::nullopt;
+    const std::optional<Job::Ticket> ticket = std::exchange(ticket_, std::nullopt);
+    if (!ticket || !job_.Wait(*ticket, deadline)) return std::nullopt;
     return std::exchange(result_, std::nullopt);
   }
 

@@ -188,14 +188,18 @@ class Reader {
 
 }  // namespace
 
-void ReadSensors(const kernel::Kernel& kernel, const Gpu& gpu, bool may_touch, Samples& samples) {
+void ReadClocks(const kernel::Kernel& kernel, const Gpu& gpu, bool may_touch, Samples& samples) {
   Reader reader(kernel, gpu, samples);
   reader.ReadSuspended();
   // A VF's clocks, power and link are its parent's.
   if (!IsDrmDriver(gpu.driver) || gpu.parent) return;
   if (gpu.driver == "i915" && gpu.card) reader.ReadI915Gts(gpu::CardFolder(gpu), may_touch);
-  if (!may_touch) return;
-  if (gpu.driver == "xe") reader.ReadXeGts();
+  if (gpu.driver == "xe" && may_touch) reader.ReadXeGts();
+}
+
+void ReadBoard(const kernel::Kernel& kernel, const Gpu& gpu, Samples& samples) {
+  if (!IsDrmDriver(gpu.driver) || gpu.parent) return;
+  Reader reader(kernel, gpu, samples);
   reader.ReadHwmon();
   reader.ReadLink();
 }

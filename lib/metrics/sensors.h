@@ -6,8 +6,11 @@
 
 namespace intel_gpu::metrics {
 
-// Reads what wakes the GPU only with `may_touch`: see WakePolicy. A file that is missing or makes no sense gives no
-// sample. This blocks for as long as the driver does.
-void ReadSensors(const kernel::Kernel& kernel, const Gpu& gpu, bool may_touch, Samples& samples);
+// A file that is missing or makes no sense gives no sample. Both block for as long as the driver does.
+
+// Whether it sleeps, and its GTs. Reads what wakes the GPU only with `may_touch`: see WakePolicy.
+void ReadClocks(const kernel::Kernel& kernel, const Gpu& gpu, bool may_touch, Samples& samples);
+// hwmon and the link. All of it wakes the GPU.
+void ReadBoard(const kernel::Kernel& kernel, const Gpu& gpu, Samples& samples);
 
 }  // namespace intel_gpu::metrics

@@ -11,6 +11,11 @@
 namespace intel_gpu::metrics {
 namespace {
 
+void ReadSensors(const kernel::Kernel& kernel, const Gpu& gpu, bool may_touch, Samples& samples) {
+  ReadClocks(kernel, gpu, may_touch, samples);
+  if (may_touch) ReadBoard(kernel, gpu, samples);
+}
+
 namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::IsEmpty;

@@ -26,7 +26,7 @@ class SharingTest : public Rig {
     const Json& device = devices.at(name);
     const bool shared = TrueAt(device, {"allowMultipleAllocations"});
     EXPECT_EQ(Dump(At(device, {"attributes", "shared", "bool"})), shared ? "true" : "false") << name;
-    const std::string shares = TextAt(device, {"capacity", "shares", "value"});
+    std::string shares = TextAt(device, {"capacity", "shares", "value"});
     if (!shares.empty()) return shares;
     return shared ? "shared" : "exclusive";
   }
