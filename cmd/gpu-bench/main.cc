@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "absl/strings/match.h"
+#include "lib/base/files.h"
 #include "lib/http/client.h"
 #include "lib/sim/machine.h"
 #include "lib/sim/peers/device_manager.h"
@@ -23,6 +24,11 @@ constexpr Duration kPause = 200ms;
 absl::Status Measure(const std::string& binary, const std::string& folder) {
   sim::Machine machine(folder + "/machine");
   RETURN_IF_ERROR(machine.Build("server"));
+  // GPUs that may not sleep have all their sensors read at every scrape.
+  for (const auto& function : std::filesystem::directory_iterator(machine.sysfs() / "bus/pci/devices")) {
+    RETURN_IF_ERROR(Disk().Replace(function.path() / "power/control", "on\n"));
+    RETURN_IF_ERROR(Disk().Replace(function.path() / "power/runtime_status", "active\n"));
+  }
   sim::DeviceManager manager(folder + "/device-plugins");
   manager.Start();
   sim::PodResources kubelet(folder, manager);

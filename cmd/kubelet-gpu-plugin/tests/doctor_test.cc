@@ -287,6 +287,12 @@ TEST_F(DoctorTest, AGateIsOff) {
   EXPECT_THAT(Problems({"--evict-unhealthy"}), ElementsAre(Says("gates", "DRADeviceTaints")));
 }
 
+TEST_F(DoctorTest, EngineMetricsWithoutAPmu) {
+  Start();
+  EXPECT_THAT(Problems({"--metrics-engines"}), IsEmpty());
+  EXPECT_THAT(Found("warning"), testing::Contains(Says("perf 0000:07:00.0:", "no PMU")));
+}
+
 TEST_F(DoctorTest, TheRuntimeReadsOtherFolders) {
   Start();
   SetRuntime(true, {intel_cdi_});

@@ -1,6 +1,7 @@
 // The process from start to end: bad settings, registration, probes, logs and signals.
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -232,6 +233,21 @@ TEST_F(LifecycleTest, PutsBackItsFoldersWhenTheyAreRemoved) {
         [&] { return Exists(SpecPath(claim)) && Exists(RecordPath(claim)) && Exists(plugin_folder_ + "/dra.sock"); });
   EXPECT_EQ(NodesOf(prepared), kA770Nodes);
   EXPECT_TRUE(Exists(plugin_folder_ + "/lock"));
+}
+
+TEST_F(LifecycleTest, AGpuWhoseSysfsHangsStallsNeitherProbesNorOtherClaimsNorTheEnd) {
+  UseMachine("three-gpus");
+  // A read of a pipe waits for as long as a silent writer has it open.
+  const std::string vendor = machine_.PciDir("0000:03:00.0") / "vendor";
+  ASSERT_OK(Disk().Remove(vendor));
+  ASSERT_EQ(mkfifo(vendor.c_str(), 0600), 0);
+  const Fd writer(open(vendor.c_str(), O_RDWR | O_CLOEXEC));
+  Start();
+  ExpectLiveAndReady();
+  EXPECT_EQ(PublishedNames(), (Strings{kIgpu, kB580}));
+  EXPECT_EQ(NodesOf(Prepare(Allocate("other", {{kB580}}))), kB580Nodes);
+  AwaitLog("does not answer");
+  Stop();
 }
 
 }  // namespace
