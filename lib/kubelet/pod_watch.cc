@@ -29,18 +29,21 @@ std::optional<PodUses> PodWatch::AskFirst() {
 
 void PodWatch::Run() {
   const Devices devices = node_.state().devices();
-  if (!owed_ && !Any(devices, AwaitsPods) && !Any(devices, AwaitsClaims)) return;
+  const bool awaits_pods = Any(devices, AwaitsPods);
+  if (!owed_ && !awaits_pods && !Any(devices, AwaitsClaims)) return;
   absl::StatusOr<PodUses> uses = ListPodUses(socket_);
-  if (Any(devices, AwaitsPods)) trouble_.Report(Within("cannot learn which pods hold GPUs", uses.status()));
+  if (awaits_pods) trouble_.Report(Within("cannot learn which pods hold GPUs", uses.status()));
   if (uses.ok()) {
     // For the same reason, a pod has ended only when two answers in a row lack it.
     PodUses recent = std::exchange(last_, *uses);
     recent.merge(*uses);
-    if (answered_) node_.SetPodUses(recent);
-    if (answered_) owed_ = false;
+    if (answered_) {
+      node_.SetPodUses(recent);
+      owed_ = false;
+    }
   }
   answered_ = uses.ok();
-  if ((Any(devices, AwaitsPods) || (owed_ && answered_)) && !stop_.Wait(Now() + kInterval)) Kick();
+  if ((awaits_pods || (owed_ && answered_)) && !stop_.Wait(Now() + kInterval)) Kick();
 }
 
 }  // namespace intel_gpu::kubelet

@@ -84,10 +84,11 @@ void Node::Load(const checkpoint::Records& records) {
     for (const auto& [uid, why] : records.unreadable) snapshot.unreadable.insert(uid);
     std::erase_if(earlier, [&](const auto& entry) { return snapshot.claims.contains(entry.first); });
     snapshot.earlier = earlier;
-    for (const auto& [uid, claim] : earlier) {
-      for (const PciAddress& address : claim.addresses()) {
-        (snapshot.used_before_boot[address] = UsedOf(earlier, address)) += UsedOf(snapshot.claims, address);
-      }
+    std::set<PciAddress> addresses;
+    for (const auto& [uid, claim] : earlier) addresses.merge(claim.addresses());
+    for (const PciAddress& address : addresses) {
+      Amounts& used = snapshot.used_before_boot[address] = UsedOf(earlier, address);
+      used += UsedOf(snapshot.claims, address);
     }
   });
   // The scheduler still counts these shares, so a further restart must not forget them.
