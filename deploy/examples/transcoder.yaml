@@ -1,5 +1,6 @@
 # A transcoder that runs as an ordinary user on an integrated GPU. It takes one share if that GPU is shared, and else all
-# of it. A real one would run: ffmpeg -hwaccel vaapi -hwaccel_device "$INTEL_GPU_RENDER_NODE" ...
+# of it. A real one, which needs hardware and FFmpeg, would run:
+#   ffmpeg -hwaccel vaapi -hwaccel_device "$INTEL_GPU_RENDER_NODE" ...
 apiVersion: resource.k8s.io/v1
 kind: ResourceClaimTemplate
 metadata:
