@@ -1,5 +1,5 @@
 # Debian's libraries. Most are linked statically, so that the linker drops what is unused: that halves both the image
-# and the resident memory. libudev and prometheus-cpp come only as shared libraries, and the latter brings libstdc++.
+# and the resident memory. libudev comes only as a shared library.
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED)
@@ -8,10 +8,6 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 find_library(UDEV_LIBRARY udev REQUIRED)
-# Its own CMake package would also look for the HTTP server and client that we do not use.
-find_library(PROMETHEUS_LIBRARY prometheus-cpp-core REQUIRED)
-add_library(deps::prometheus INTERFACE IMPORTED)
-target_link_libraries(deps::prometheus INTERFACE ${PROMETHEUS_LIBRARY})
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)
   include(GoogleTest)

@@ -6,11 +6,9 @@
 #include <csignal>
 
 #include "cmd/kubelet-gpu-plugin/dra_side.h"
-#include "lib/base/loop.h"
-#include "lib/base/recovery.h"
+#include "cmd/kubelet-gpu-plugin/upkeep.h"
 #include "lib/deviceplugin/manager.h"
 #include "lib/http/server.h"
-#include "lib/kernel/folder_watch.h"
 #include "lib/kube/claims.h"
 #include "lib/kubelet/pod_resources.h"
 #include "lib/kubelet/pod_watch.h"
@@ -24,8 +22,6 @@ namespace {
 
 constexpr Duration kLoopPatience = 3s;
 constexpr Duration kStopPatience = 700ms;
-constexpr Duration kTickInterval = 1min;
-constexpr Duration kSettleTime = 100ms;
 
 // Call before any thread starts, so that all inherit the mask.
 Fd CatchSignals() {
@@ -61,7 +57,7 @@ class Daemon {
     loop_.Run();
 
     // Stopping removes the sockets, which may be another instance's by now.
-    if (!replaced_) stopper_.Wait(stopper_.Kick(), Now() + kStopPatience);
+    if (!upkeep_.replaced()) stopper_.Wait(stopper_.Kick(), Now() + kStopPatience);
     return failed_ ? failure_ : absl::OkStatus();
   }
 
@@ -82,7 +78,7 @@ class Daemon {
       device_plugin_.emplace(deviceplugin::Source{node_, host_.specs.device_plugin, config_.policy.device_plugin},
                              deviceplugin::Sockets{config_.device_plugin_root, config_.pod_resources_socket()});
     }
-    kubelet::CaptureGrpcLog();
+    kubelet::SetUpGrpc();
     if (config_.metrics.port > 0) RETURN_IF_ERROR(Within("--metrics-port", ServeMetrics()));
     if (config_.healthcheck_port < 0) return absl::OkStatus();
     const auto live = [this] { return Live(); };
@@ -102,7 +98,7 @@ class Daemon {
 
   // This can take long, so it runs beside the loop.
   absl::Status Start() {
-    ASSIGN_OR_RETURN(lock_, LockFile(lock_path_));
+    RETURN_IF_ERROR(upkeep_.Lock());
     // Before the first scan, so that no change falls between the two.
     absl::StatusOr<kernel::UeventMonitor> uevents = kernel::UeventMonitor::Create();
     RETURN_IF_ERROR(node_.Start(pods_.AskFirst()));
@@ -113,7 +109,7 @@ class Daemon {
       devices_changed_.Take();
       FollowDevices();
     });
-    WatchFolders();
+    upkeep_.Start();
     return absl::OkStatus();
   }
 
@@ -146,54 +142,8 @@ class Daemon {
     }
   }
 
-  // inotify makes it prompt. The timer covers a host that has none to spare, and a folder that was made anew.
-  void WatchFolders() {
-    absl::StatusOr<kernel::FolderWatch> watch = kernel::FolderWatch::Create();
-    if (watch.ok()) {
-      folders_ = *std::move(watch);
-      loop_.Watch(folders_->fd(), [this] {
-        if (folders_->Drain()) settled_.Set(kSettleTime);
-      });
-    } else {
-      log::Warning(watch.status().message(), "; lost files will be noticed only once a minute");
-    }
-    loop_.Watch(settled_.fd(), [this] {
-      if (settled_.Take()) mender_.Kick();
-    });
-    loop_.Watch(tick_.fd(), [this] {
-      tick_.Set(kTickInterval);
-      node_.Tick();
-      mender_.Kick();
-    });
-    tick_.Set(kTickInterval);
-    mender_.Kick();
-  }
-
-  // Puts back the lock, the claims' files and the sockets, if someone has removed them.
+  // Puts back the claims' files and the sockets, if someone has removed them.
   void Mend() {
-    if (failed_) return;
-    for (const std::string& folder : {config_.plugin_folder(), config_.cdi_root}) {
-      // Only a new container gets a new mount.
-      if (IsRemovedMount(folder))
-        return Fail(Refused(folder, " was removed on the host; ending so as to mount it anew"));
-    }
-    if (!IsFileAt(lock_, lock_path_)) {
-      // What we know may be out of date from now on, and a new process would wait its turn and load it afresh.
-      replaced_ = Exists(lock_path_);
-      if (replaced_) return Fail(Refused("another instance has taken over ", lock_path_));
-      host_.disk.MakeFolders(config_.plugin_folder()).IgnoreError();
-      if (absl::StatusOr<Fd> lock = LockFile(lock_path_); lock.ok()) {
-        lock_ = *std::move(lock);
-        Recovered(Recovery::kFile, lock_path_, " was removed; it is made again");
-      }
-    }
-    std::vector<std::string> folders = {config_.plugin_folder(), config_.cdi_root};
-    if (dra_) folders.push_back(config_.registry_folder());
-    if (device_plugin_) folders.push_back(config_.device_plugin_root);
-    for (const std::string& folder : folders) {
-      host_.disk.MakeFolders(folder).IgnoreError();
-      if (folders_) folders_->Add(folder, /*creations=*/folder == config_.device_plugin_root).IgnoreError();
-    }
     node_.Repair();
     if (collector_) collector_->Rest();
     if (dra_) dra_->plugin().Mend();
@@ -220,11 +170,6 @@ class Daemon {
   const std::string version_;
   const Fd signals_ = CatchSignals();
   Loop loop_;
-  Timer settled_;
-  Timer tick_;
-  const std::string lock_path_ = config_.plugin_folder() + "/lock";
-  Fd lock_;
-  std::optional<kernel::FolderWatch> folders_;
   Activity activity_;
   std::unique_ptr<kube::Api> api_;
   node::Node node_;
@@ -242,12 +187,15 @@ class Daemon {
 
   std::atomic<bool> serving_ = false;
   std::atomic<bool> failed_ = false;
-  std::atomic<bool> replaced_ = false;
   absl::Status failure_;
+  Upkeep upkeep_{
+      config_,
+      host_.disk,
+      loop_,
+      {.mend = [this] { Mend(); }, .tick = [this] { node_.Tick(); }, .fail = std::bind_front(&Daemon::Fail, this)}};
   Job starter_{[this] {
     if (const absl::Status status = Start(); !status.ok()) Fail(status);
   }};
-  Job mender_{[this] { Mend(); }};
   Job stopper_{[this] {
     if (dra_) dra_->plugin().Stop();
     if (device_plugin_) device_plugin_->Stop();

@@ -9,6 +9,7 @@ export LC_ALL=C
 
 # One file of each library that is compiled into the binary. It names the package whose notice applies.
 embedded=(
+  /usr/include/c++/*/vector
   /usr/include/grpc/grpc.h
   /usr/include/grpcpp/grpcpp.h
   /usr/include/google/protobuf/message.h

@@ -47,6 +47,8 @@ expect_service() {
   expect "the program" "$1/bin/kubelet-gpu-plugin" readlink "/proc/$UNIT_PID/exe"
   start_pods whole-gpu app
   expect_own_nodes app
+  expect_finding "not checked" rbac "it is a kubelet" host_doctor --kubeconfig /etc/kubernetes/kubelet.conf
+  expect "what doctor makes of the slice" ok last_report '.findings[] | select(.check == "slice").status'
   trap - EXIT
   stop_unit
 }

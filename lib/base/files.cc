@@ -33,11 +33,12 @@ absl::Status SyncFolder(const std::string& path) {
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit) {
   const Fd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   if (!fd.valid()) return Failure("read", path);
-  fcntl(fd.get(), F_SETFL, 0);  // Only the open must not wait: `<(command)` is a fair file to read.
   std::string content;
   char buffer[4096];
-  while (true) {
+  for (bool waits = false;;) {
     const ssize_t count = TEMP_FAILURE_RETRY(read(fd.get(), buffer, sizeof buffer));
+    // Only the open must not wait: `<(command)` is a fair file to read.
+    if (count < 0 && errno == EAGAIN && !std::exchange(waits, true) && fcntl(fd.get(), F_SETFL, 0) == 0) continue;
     if (count < 0) return Failure("read", path);
     if (count == 0) return content;
     content.append(buffer, static_cast<size_t>(count));
@@ -126,6 +127,11 @@ absl::Status Disk::Replace(const std::string& path, absl::string_view content, D
     return status;
   }
   return durability == Durability::kPowerLoss ? SyncFolder(FolderOf(path)) : absl::OkStatus();
+}
+
+absl::Status Disk::Ensure(const std::string& path, const std::string& content) {
+  const absl::StatusOr<std::string> present = ReadFile(path, content.size());
+  return present.ok() && *present == content ? absl::OkStatus() : Replace(path, content);
 }
 
 absl::Status Disk::RemoveIf(const std::string& folder, const std::function<bool(const std::string&)>& unwanted) {

@@ -44,6 +44,8 @@ class Disk {
   // Readers see the old content or the new, never a part. Makes missing folders. One writer per path at a time.
   absl::Status Replace(const std::string& path, absl::string_view content,
                        Durability durability = Durability::kProcessCrash);
+  // The same, unless the file has that content already. So on a full disk, a file that is right is no error.
+  absl::Status Ensure(const std::string& path, const std::string& content);
   // Removes the entries of `folder` whose names are `unwanted`. Goes on after an error, and returns the first.
   absl::Status RemoveIf(const std::string& folder, const std::function<bool(const std::string&)>& unwanted);
 

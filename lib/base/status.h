@@ -24,7 +24,8 @@
 
 namespace intel_gpu {
 
-// "`what`: <errno's text>". A missing file is kNotFound, so that callers can tell "missing" from "failed".
+// "`what`: <errno's text>", or OK for 0. A missing file, device or process is kNotFound, so that callers can tell
+// "missing" from "failed".
 absl::Status ErrnoError(int error, absl::string_view what);
 
 // Puts "`context`: " before an error's message, and keeps its code and payloads. OK stays OK.

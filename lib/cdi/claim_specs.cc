@@ -5,12 +5,10 @@
 #include "lib/cdi/by_path.h"
 #include "lib/cdi/edits.h"
 #include "lib/cdi/metadata.h"
+#include "lib/cdi/names.h"
 
 namespace intel_gpu::cdi {
 namespace {
-
-constexpr char kKind[] = "gpu.intel.com/claim";
-constexpr char kFilePrefix[] = "gpu.intel.com-claim_";
 
 // With the UID in it, a name can never match what a runtime has cached for an earlier claim.
 std::string DeviceName(const Claim& claim, const Grant& grant) {
@@ -22,18 +20,18 @@ std::string DeviceName(const Claim& claim, const Grant& grant) {
 std::vector<PreparedGrant> NamesOf(const Claim& claim) {
   std::vector<PreparedGrant> prepared;
   for (const Grant& grant : claim.grants) {
-    const std::vector<std::string> ids = {absl::StrCat(kKind, "=", DeviceName(claim, grant))};
+    const std::vector<std::string> ids = {absl::StrCat(kClaimKind, "=", DeviceName(claim, grant))};
     prepared.push_back({grant, claim.adopted ? grant.intel_ids : ids});
   }
   return prepared;
 }
 
 std::string ClaimSpecs::PathOf(const Uid& uid) const {
-  return absl::StrCat(options_.folder, "/", kFilePrefix, uid.text(), ".json");
+  return absl::StrCat(options_.folder, "/", kClaimFilePrefix, uid.text(), ".json");
 }
 
 absl::Status ClaimSpecs::CheckWritable() const {
-  const std::string path = absl::StrCat(options_.folder, "/", kFilePrefix, "check", Disk::kUnfinished);
+  const std::string path = absl::StrCat(options_.folder, "/", kClaimFilePrefix, "check", Disk::kUnfinished);
   RETURN_IF_ERROR(disk_.MakeFolders(options_.folder));
   RETURN_IF_ERROR(disk_.Write(path, "", Durability::kProcessCrash));
   return disk_.Remove(path);
@@ -45,7 +43,7 @@ absl::Status ClaimSpecs::Write(const Claim& claim, const Devices& devices) const
   if (options_.by_path == ByPath::kSingle) RETURN_IF_ERROR(WriteByPath(disk_, links, devices));
   if (has_node_links()) RETURN_IF_ERROR(disk_.MakeFolders(links));
 
-  Spec spec{.kind = kKind};
+  Spec spec{.kind = kClaimKind};
   std::set<std::string> requests;
   for (const Grant& grant : claim.grants) {
     const std::string request = grant.MainRequest();
@@ -62,10 +60,7 @@ absl::Status ClaimSpecs::Write(const Claim& claim, const Devices& devices) const
   }
   for (const Grant& grant : claim.former)
     spec.devices[DeviceName(claim, grant)].env[absl::StrCat(kVariablePrefix, "REALLOCATED")] = "1";
-  // On a full disk, a spec that is right must not count as one that cannot be written.
-  const std::string text = Render(spec);
-  const std::string path = PathOf(claim.ref.uid);
-  return ReadFile(path, text.size()).value_or("") == text ? absl::OkStatus() : disk_.Replace(path, text);
+  return disk_.Ensure(PathOf(claim.ref.uid), Render(spec));
 }
 
 std::vector<std::string> ClaimSpecs::MountedFiles(const Claim& claim) const {
@@ -92,7 +87,7 @@ absl::Status ClaimSpecs::Sweep(const std::function<bool(const Uid&)>& known) con
   absl::Status status = disk_.RemoveIf(options_.folder, [&](absl::string_view name) {
     if (absl::EndsWith(name, Disk::kUnfinished))
       return absl::StartsWith(name, kDriverName) || absl::StartsWith(name, "intel.com-gpu");
-    return absl::ConsumePrefix(&name, kFilePrefix) && absl::ConsumeSuffix(&name, ".json") && orphaned(name);
+    return absl::ConsumePrefix(&name, kClaimFilePrefix) && absl::ConsumeSuffix(&name, ".json") && orphaned(name);
   });
   status.Update(disk_.RemoveIf(options_.plugin_folder + "/mounts", orphaned));
   return status;

@@ -5,9 +5,6 @@
 namespace intel_gpu::cdi {
 namespace {
 
-constexpr char kKind[] = "gpu.intel.com/device";
-constexpr size_t kMaxSpec = size_t{4} << 20;
-
 std::string DeviceName(const GpuName& gpu, Nodes nodes) {
   return absl::StrCat(gpu.ToString(), nodes == Nodes::kDrm ? "" : "_monitoring");
 }
@@ -17,14 +14,15 @@ std::string DeviceName(const GpuName& gpu, Nodes nodes) {
 absl::Status DevicePluginSpec::Write(const Devices& devices) const {
   const std::scoped_lock lock(mutex_);
   for (const auto& [address, device] : devices) named_.insert(device.gpu.name());
-  Spec spec{.kind = kKind};
+  Spec spec{.kind = kDeviceKind};
   for (const GpuName& gpu : named_) {
     for (const Nodes nodes : {Nodes::kDrm, Nodes::kDrmAndMei})
       spec.devices[DeviceName(gpu, nodes)] = EditsOf(gpu, devices, nodes);
   }
   if (spec.devices.empty()) return disk_.Remove(path_);
-  const std::string text = Render(spec);
-  return ReadFile(path_, kMaxSpec).value_or("") == text ? absl::OkStatus() : disk_.Replace(path_, text);
+  RETURN_IF_ERROR(disk_.Ensure(path_, Render(spec)));
+  written_ = named_;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Delivery> DevicePluginSpec::Deliver(const Devices& granted, Nodes nodes) const {
@@ -36,7 +34,8 @@ absl::StatusOr<Delivery> DevicePluginSpec::Deliver(const Devices& granted, Nodes
     delivery.edits.nodes.insert(delivery.edits.nodes.end(), edits.nodes.begin(), edits.nodes.end());
     for (const auto& [name, value] : edits.env) delivery.edits.env[name] = value;
     // An error here fails a pod for good, and the container has its nodes without CDI too.
-    if (Exists(path_)) delivery.cdi_ids.push_back(absl::StrCat(kKind, "=", DeviceName(device.gpu.name(), nodes)));
+    if (written_.contains(device.gpu.name()) && Exists(path_))
+      delivery.cdi_ids.push_back(absl::StrCat(kDeviceKind, "=", DeviceName(device.gpu.name(), nodes)));
     addresses += address.ToString();
   }
   if (options_.by_path == ByPath::kAll) delivery.edits.mounts[kByPathInContainer] = options_.node_links;

@@ -7,6 +7,7 @@
 
 #include "lib/base/files.h"
 #include "lib/cdi/edits.h"
+#include "lib/cdi/names.h"
 
 namespace intel_gpu::cdi {
 
@@ -32,14 +33,16 @@ class DevicePluginSpec {
   absl::Status Write(const Devices& devices) const;
   bool needed() const { return options_.enabled || Exists(path_); }
 
+  // What one container gets. Writes its by-path links, and gives only those CDI names that are on disk.
   absl::StatusOr<Delivery> Deliver(const Devices& granted, Nodes nodes) const;
 
  private:
   Disk& disk_;
   const Options options_;
-  const std::string path_ = options_.folder + "/gpu.intel.com-device-plugin.json";
+  const std::string path_ = options_.folder + "/" + kDeviceFile;
   mutable std::mutex mutex_;
   mutable std::set<GpuName> named_;  // A name stays when its GPU goes.
+  mutable std::set<GpuName> written_;
 };
 
 }  // namespace intel_gpu::cdi

@@ -8,12 +8,12 @@
 #include "lib/base/log.h"
 #include "lib/cdi/edits.h"
 #include "lib/cdi/metadata.h"
+#include "lib/cdi/names.h"
 
 namespace intel_gpu::cdi {
 namespace {
 
 constexpr size_t kMaxSpec = size_t{4} << 20;
-constexpr char kMetadataPrefix[] = "gpu.intel.com_metadata_";
 
 std::string PathOf(const std::string& folder, const Spec& spec) {
   return absl::StrCat(folder, "/", absl::StrReplaceAll(spec.kind, {{"/", "-"}}), ".yaml");
@@ -72,10 +72,10 @@ absl::Status IntelSpecs::Put(const Spec& spec) const {
 
 absl::Status IntelSpecs::PutIn(const std::string& folder, const Spec& spec) const {
   const std::string path = PathOf(folder, spec);
-  const std::string present = ReadFile(path, kMaxSpec).value_or("");
-  if (!spec.devices.empty()) return present == Render(spec) ? absl::OkStatus() : disk_.Replace(path, Render(spec));
+  if (!spec.devices.empty()) return disk_.Ensure(path, Render(spec));
   // A spec that we never replaced may serve another tool.
-  return absl::StrContains(present, kVariablePrefix) ? disk_.Remove(path) : absl::OkStatus();
+  return absl::StrContains(ReadFile(path, kMaxSpec).value_or(""), kVariablePrefix) ? disk_.Remove(path)
+                                                                                   : absl::OkStatus();
 }
 
 // The library under Intel's driver adds a name for each request, which its state file does not list. The spec of that
@@ -86,7 +86,7 @@ absl::Status IntelSpecs::KeepMetadataNames(const std::vector<Claim>& adopted, bo
   for (const Claim& claim : adopted) {
     for (const Grant& grant : claim.grants) {
       const std::string name = absl::StrCat(claim.ref.uid.text(), "_", grant.MainRequest());
-      const std::string file = *files.insert(absl::StrCat(kMetadataPrefix, name, ".json")).first;
+      const std::string file = *files.insert(absl::StrCat(kMetadataFilePrefix, name, ".json")).first;
       const std::string path = absl::StrCat(folder_, "/", file);
       Edits edits = EditsOf(grant.gpu, {}, Nodes::kDrm);
       const std::string metadata = absl::StrCat(plugin_folder_, "/dra-device-metadata/", claim.ref.ns, "_",
@@ -99,12 +99,12 @@ absl::Status IntelSpecs::KeepMetadataNames(const std::vector<Claim>& adopted, bo
     }
   }
   return disk_.RemoveIf(folder_, [&](const std::string& file) {
-    return !keep_all && absl::StartsWith(file, kMetadataPrefix) && !files.contains(file);
+    return !keep_all && absl::StartsWith(file, kMetadataFilePrefix) && !files.contains(file);
   });
 }
 
 absl::Status IntelSpecs::RemoveMetadataNames(const Uid& uid) const {
-  const std::string prefix = absl::StrCat(kMetadataPrefix, uid.text(), "_");
+  const std::string prefix = absl::StrCat(kMetadataFilePrefix, uid.text(), "_");
   return disk_.RemoveIf(folder_, [&](const std::string& file) { return absl::StartsWith(file, prefix); });
 }
 

@@ -6,7 +6,7 @@ namespace {
 constexpr size_t kMaxFile = size_t{1} << 20;
 
 // A reader takes the first version that it knows.
-std::string Render(Json json, uint64_t generation) {
+std::string Render(Json& json, uint64_t generation) {
   json["metadata"]["generation"] = generation;
   std::string text;
   for (const char* version : {"v1beta1", "v1alpha1"}) {
@@ -48,11 +48,11 @@ absl::Status WriteMetadata(Disk& disk, const std::string& path, const Claim& cla
     entry["devices"].push_back(std::move(item));
   }
 
-  const absl::StatusOr<std::string> old = ReadFile(path, kMaxFile);
-  if (!old.ok()) return disk.Replace(path, Render(json, 1));
-  const Json first = ParseJson(old->substr(0, old->find('\n'))).value_or(Json());
+  if (!Exists(path)) return disk.Replace(path, Render(json, 1));
+  const std::string old = ReadFile(path, kMaxFile).value_or("");
+  const Json first = ParseJson(old.substr(0, old.find('\n'))).value_or(Json());
   const uint64_t generation = CountAt(first, {"metadata", "generation"}).value_or(0);
-  if (*old == Render(json, generation)) return absl::OkStatus();
+  if (old == Render(json, generation)) return absl::OkStatus();
   return disk.Write(path, Render(json, generation + 1), Durability::kProcessCrash);
 }
 

@@ -33,10 +33,10 @@ class IntelClaims {
   // Notes that it has `gpu` through VFIO, which neither form says. Intel's driver ignores the field.
   absl::Status MarkVfio(const Uid& uid, const GpuName& gpu);
 
+ private:
   // While this file exists, some pods may need Intel's name for any GPU.
   std::string set_aside_path() const { return path_ + ".unreadable"; }
 
- private:
   template <typename Edit>
   absl::Status Rewrite(const Uid& uid, Edit edit);
 

@@ -10,6 +10,10 @@ namespace {
 
 constexpr size_t kMaxRecord = size_t{256} << 10;
 
+std::string FileOf(const std::string& folder, const PciAddress& address) {
+  return absl::StrCat(folder, "/", address.ToString(), ".json");
+}
+
 absl::StatusOr<Claim> ReadClaim(const std::string& path, const Uid& uid) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMaxRecord));
   ASSIGN_OR_RETURN(Claim claim, Within(path, DecodeClaim(text)));
@@ -48,7 +52,7 @@ std::string Store::PathOf(const Uid& uid, absl::string_view kind) const {
 }
 
 std::string Store::PathOf(const PciAddress& address, absl::string_view kind) const {
-  return absl::StrCat(Folder(kind), "/", address.ToString(), ".json");
+  return FileOf(Folder(kind), address);
 }
 
 absl::StatusOr<Records> Store::LoadClaims() const { return ReadClaims(Folder("claims")); }
@@ -103,21 +107,20 @@ absl::Status Store::Save(const PciAddress& address, const VfRefusal& refusal) co
 }
 
 std::vector<PciAddress> Store::LoadVfs(const PciAddress& parent) const {
-  return ReadOrIgnore(absl::StrCat(vfs_, "/", parent.ToString(), ".json"), DecodeVfs);
+  return ReadOrIgnore(FileOf(vfs_, parent), DecodeVfs);
 }
 
 absl::Status Store::SaveVfs(const PciAddress& parent, const std::vector<PciAddress>& vfs) const {
-  const std::string path = absl::StrCat(vfs_, "/", parent.ToString(), ".json");
+  const std::string path = FileOf(vfs_, parent);
   return vfs.empty() ? disk_.Remove(path) : disk_.Replace(path, Encode(vfs), Durability::kPowerLoss);
 }
 
 Arrangement Store::LoadArrangement(const PciAddress& address) const {
-  return ReadOrIgnore(absl::StrCat(sharing_, "/", address.ToString(), ".json"), DecodeArrangement);
+  return ReadOrIgnore(FileOf(sharing_, address), DecodeArrangement);
 }
 
 absl::Status Store::Save(const PciAddress& address, const Arrangement& arrangement) const {
-  return disk_.Replace(absl::StrCat(sharing_, "/", address.ToString(), ".json"), Encode(arrangement),
-                       Durability::kPowerLoss);
+  return disk_.Replace(FileOf(sharing_, address), Encode(arrangement), Durability::kPowerLoss);
 }
 
 Claims Store::LoadEarlierClaims() const {

@@ -3,15 +3,16 @@
 #include <grpcpp/impl/service_type.h>
 
 #include "lib/base/recovery.h"
+#include "lib/deviceplugin/resources.h"
 #include "lib/kubelet/pod_resources.h"
+#include "lib/kubelet/unix_socket.h"
 
 namespace intel_gpu::deviceplugin {
 
 Endpoint::Endpoint(const Source& source, const Sockets& sockets, std::string resource, std::function<void()> on_lost)
     : sockets_(sockets),
       resource_(std::move(resource)),
-      // Not Intel's name: each of us would remove the other's socket.
-      file_(absl::StrCat("intel-gpu-", resource_, ".sock")),
+      file_(SocketName(resource_)),
       service_(NewService(source, resource_, closing_, [this, on_lost = std::move(on_lost)] {
         registered_ = false;
         on_lost();

@@ -7,6 +7,7 @@
 #include "lib/deviceplugin/resources.h"
 #include "lib/kubelet/admissions.h"
 #include "lib/kubelet/rpc.h"
+#include "lib/model/lending.h"
 #include "proto/deviceplugin.grpc.pb.h"
 
 namespace intel_gpu::deviceplugin {
@@ -108,8 +109,10 @@ class Service : public pb::DevicePlugin::Service {
   absl::StatusOr<cdi::Delivery> Deliver(const std::vector<std::string>& ids) const {
     std::set<PciAddress> addresses;
     for (const Unit& unit : std::vector(ResourcesOf(source_.node.state().devices(), source_.policy)[resource_])) {
-      // A monitoring pod is most needed when a GPU hangs, so it does not wait for any.
-      if (!unit.monitoring && std::ranges::count(ids, unit.id) > 0) addresses.insert(unit.gpus.front().address);
+      if (std::ranges::count(ids, unit.id) == 0) continue;
+      // A monitoring pod is most needed when a GPU hangs, so it waits for none. From now on none is promised to VFIO.
+      if (unit.monitoring) source_.node.NoteMonitor();
+      if (!unit.monitoring) addresses.insert(unit.gpus.front().address);
     }
     RETURN_IF_ERROR(source_.node.LookAt(addresses, kNever));
 
@@ -130,7 +133,10 @@ class Service : public pb::DevicePlugin::Service {
       monitoring = unit->monitoring;
       for (const GpuName& gpu : unit->gpus) granted.emplace(gpu.address, all.at(gpu.address));
     }
-    if (monitoring) source_.node.NoteMonitor();
+    // The kubelet keeps this answer, and cannot make a container whose node has gone.
+    source_.node.state().Read([&](const Snapshot& snapshot) {
+      std::erase_if(granted, [&](const auto& entry) { return monitoring && IsLeavingDrm(snapshot, entry.second.gpu); });
+    });
     return source_.spec.Deliver(granted, monitoring ? cdi::Nodes::kDrmAndMei : cdi::Nodes::kDrm);
   }
 

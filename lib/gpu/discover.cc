@@ -5,6 +5,7 @@
 #include "lib/base/files.h"
 #include "lib/gpu/models.h"
 #include "lib/kernel/pci.h"
+#include "lib/kernel/sriov.h"
 #include "lib/kernel/vfio.h"
 
 namespace intel_gpu::gpu {
@@ -51,18 +52,13 @@ std::vector<DeviceNode> FindMeiNodes(const Kernel& kernel, const std::string& fo
   return nodes;
 }
 
-// xe's sriov_admin counts VFs from 1, the virtfn links from 0.
 std::optional<uint64_t> ReadVramQuota(const Kernel& kernel, const PciAddress& parent, const PciAddress& vf) {
-  constexpr absl::string_view kStem = "virtfn";
-  const std::string folder = PciFolder(parent);
-  for (const std::string& link : kernel.ListNumbered(folder, kStem)) {
-    uint32_t index = 0;
-    if (kernel.LinkName(absl::StrCat(folder, "/", link)) == vf.ToString() &&
-        absl::SimpleAtoi(link.substr(kStem.size()), &index)) {
-      return kernel.ReadNumber(absl::StrCat(folder, "/sriov_admin/vf", index + 1, "/profile/vram_quota"));
-    }
-  }
-  return std::nullopt;
+  const std::string folder = PciFolder(parent) + "/sriov_admin";
+  if (!kernel.Has(folder)) return std::nullopt;
+  const std::vector<PciAddress> vfs = kernel::ListVfs(kernel, parent);
+  const auto found = std::ranges::find(vfs, vf);
+  if (found == vfs.end()) return std::nullopt;
+  return kernel.ReadNumber(absl::StrCat(folder, "/vf", found - vfs.begin() + 1, "/profile/vram_quota"));
 }
 
 std::optional<uint64_t> ReadMemory(const Kernel& kernel, const Gpu& gpu) {

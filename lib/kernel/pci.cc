@@ -76,7 +76,10 @@ bool IsAwake(const Kernel& kernel, const PciAddress& address) {
 }
 
 bool MaySleep(const Kernel& kernel, const PciAddress& address) {
-  return kernel.Read(PciFolder(address) + "/power/control").value_or("on") != "on";
+  const absl::StatusOr<std::string> control = kernel.Read(PciFolder(address) + "/power/control");
+  if (control.ok()) return *control != "on";
+  // A kernel without runtime power management has no such file. One that cannot be read proves nothing.
+  return !absl::IsNotFound(control.status()) || !IsAwake(kernel, address);
 }
 
 std::optional<uint64_t> CountFatalErrors(const Kernel& kernel, const PciAddress& address) {

@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "absl/strings/numbers.h"
 #include "lib/base/log.h"
 
 namespace intel_gpu::kube {
@@ -10,20 +9,6 @@ namespace {
 
 constexpr Duration kAttempt = 10s;
 constexpr Duration kGlance = 200ms;  // gRPC has no descriptor that tells when a caller has gone.
-constexpr Duration kLongestRetryAfter = 5min;
-constexpr char kRetryAfterKey[] = "retry-after";
-
-// The body is normally a Status object, but a proxy may send anything.
-absl::Status ErrorIn(const http::Response& response) {
-  const std::string message = TextAt(ParseJson(response.body).value_or(Json()), {"message"});
-  absl::Status error =
-      ErrorOf(static_cast<uint64_t>(response.status), message.empty() ? Quoted(response.body) : message);
-  if (response.retry_after) {
-    error.SetPayload(kRetryAfterKey,
-                     absl::Cord(absl::StrCat(std::min(*response.retry_after, kLongestRetryAfter) / 1s)));
-  }
-  return error;
-}
 
 }  // namespace
 
@@ -115,12 +100,6 @@ absl::Status Api::Watch(const std::string& path, http::Limit limit, const Events
   WatchStream stream(events);
   const auto split = [&](absl::string_view piece) { return stream.Feed(piece); };
   return Within(Describe("watch", path), Call({.target = path}, limit, split).status());
-}
-
-Duration RetryAfter(const absl::Status& error) {
-  int seconds = 0;
-  const auto payload = error.GetPayload(kRetryAfterKey);
-  return payload && absl::SimpleAtoi(std::string(*payload), &seconds) ? seconds * 1s : 0s;
 }
 
 absl::StatusOr<std::unique_ptr<Api>> Connect(const config::Config& config, const std::string& version,

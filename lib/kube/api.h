@@ -1,21 +1,20 @@
-// Requests to the API server, in JSON.
-//
-// Beside the errors of http::Client, a reply's code becomes: 401 kUnauthenticated, 403 kPermissionDenied,
-// 404 kNotFound, 409 kAborted, 410 kOutOfRange, 429 and 5xx kUnavailable, any other kInvalidArgument.
+// Requests to the API server, in JSON. Errors are those of http::Client and of reply.h.
 #pragma once
 
 #include <memory>
 
+#include "lib/base/activity.h"
 #include "lib/base/backoff.h"
 #include "lib/base/json.h"
-#include "lib/base/tally.h"
 #include "lib/http/client.h"
 #include "lib/kube/credentials.h"
+#include "lib/kube/reply.h"
 #include "lib/kube/watch_stream.h"
 
 namespace intel_gpu::kube {
 
 inline constexpr char kResourceApi[] = "/apis/resource.k8s.io/v1";
+inline constexpr char kSlicesPath[] = "/apis/resource.k8s.io/v1/resourceslices";
 
 // Thread-safe.
 class Api {
@@ -62,13 +61,5 @@ class Api {
 // With the kubeconfig if there is one, and otherwise with the pod's service account.
 absl::StatusOr<std::unique_ptr<Api>> Connect(const config::Config& config, const std::string& version,
                                              Activity* activity = nullptr);
-
-// How long the server asked to be left alone when it gave this error; zero if it did not.
-Duration RetryAfter(const absl::Status& error);
-
-// What a 404 for a whole collection means.
-inline absl::Status NoResourceApi() {
-  return Refused("this cluster does not serve resource.k8s.io/v1, which needs Kubernetes 1.34 or later");
-}
 
 }  // namespace intel_gpu::kube

@@ -132,8 +132,10 @@ absl::StatusOr<Claim> ParseClaim(const Json& json, const ClaimRef& ref, const st
 absl::StatusOr<Claim> FetchClaim(Api& api, const ClaimRef& ref, const std::string& node_name, const Caller& caller) {
   const std::string path =
       absl::StrCat(kResourceApi, "/namespaces/", http::Escape(ref.ns), "/resourceclaims/", http::Escape(ref.name));
-  ASSIGN_OR_RETURN(const Json json, api.GetPatiently(path, caller));
-  return ParseClaim(json, ref, node_name);
+  const absl::StatusOr<Json> json = api.GetPatiently(path, caller);
+  if (json.ok()) return ParseClaim(*json, ref, node_name);
+  const bool doubtful = absl::IsNotFound(json.status()) && !IsAbout(json.status(), ref.name);
+  return doubtful ? Refused(json.status().message()) : json.status();
 }
 
 }  // namespace intel_gpu::kube

@@ -18,10 +18,14 @@ void EventReporter::Report() {
   for (const auto& [address, device] : devices_()) {
     const std::string subject = "GPU " + address.ToString();
     const News healthy{kHealthy, subject + " is healthy"};
+    // That a new GPU works is no news.
+    const bool was_healthy = reported_.emplace(address, healthy).first->second == healthy;
     // VFs come and go on request, and a fault of the card is reported once, for their parent.
-    if (device.gpu.parent && std::ranges::all_of(device.faults, &Fault::inherited) && !reported_.contains(address))
+    if (device.gpu.parent && std::ranges::all_of(device.faults, &Fault::inherited) && was_healthy) {
+      reported_.erase(address);
+      now.erase(address);
       continue;
-    reported_.emplace(address, healthy);  // That a new GPU works is no news.
+    }
     // A GPU that has lost its faults with its driver is not healthy yet.
     now[address] = IsDrmDriver(device.gpu.driver) || IsVfioDriver(device.gpu.driver) ? healthy : reported_[address];
     if (!device.faults.empty())

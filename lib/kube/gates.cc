@@ -8,7 +8,7 @@ absl::StatusOr<Gates> ProbeGates(Api& api, const std::string& node_name) {
   const Offer offers[] = {{.shared = true, .taint = Taint{"Probe"}}};
   Json slice = NewSlice({.node_name = node_name, .generation = 1, .slice_count = 1}, 0, offers);
   slice["metadata"].erase("ownerReferences");
-  const absl::StatusOr<Json> reply = api.Send("POST", absl::StrCat(kResourceApi, "/resourceslices?dryRun=All"), slice);
+  const absl::StatusOr<Json> reply = api.Send("POST", absl::StrCat(kSlicesPath, "?dryRun=All"), slice);
   if (absl::IsNotFound(reply.status())) return NoResourceApi();
   RETURN_IF_ERROR(reply.status());
   const Json::array_t& devices = ListAt(*reply, {"spec", "devices"});

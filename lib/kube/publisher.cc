@@ -8,6 +8,7 @@ namespace {
 constexpr int kQuietFailures = 3;
 // Longer than an overloaded server or a proxy takes to refuse a request.
 constexpr std::chrono::seconds kWorkingWatch = 90s;
+constexpr Duration kReturnSpread = 10s;
 
 }  // namespace
 
@@ -34,6 +35,8 @@ void Publisher::Run() {
     if (++failures_ <= kQuietFailures && (absl::IsAborted(status) || absl::IsOutOfRange(status))) continue;
     trouble_.Report(Within("cannot keep the ResourceSlices up to date, and will try again", status));
     earliest = Now() + RetryAfter(status) + backoff_.Next();
+    // All nodes lose their watch in the same instant. Their slices were right, so only one with news has to hurry.
+    if (lost_watch_) source_.changed.Wait(Now() + RandomBetween(0s, kReturnSpread));
   }
 }
 
@@ -56,9 +59,7 @@ absl::Status Publisher::LearnGates(bool wants_shares) {
 absl::StatusOr<std::vector<Offer>> Publisher::Offers(bool again) {
   source_.changed.Take();
   Devices devices = source_.devices();
-  const bool wants_shares = std::ranges::any_of(devices, [](const auto& entry) {
-    return !entry.second.verdict.excluded && entry.second.verdict.way.sharing.shared();
-  });
+  const bool wants_shares = WantsShares(devices);
   const bool wants_taints =
       std::ranges::any_of(devices, [](const auto& entry) { return !entry.second.faults.empty(); });
   const auto in_doubt = [&](std::optional<bool> gate) { return !gate || (again && !*gate); };
@@ -71,6 +72,7 @@ absl::StatusOr<std::vector<Offer>> Publisher::Offers(bool again) {
 }
 
 absl::Status Publisher::PublishAndWatch() {
+  lost_watch_ = false;
   ASSIGN_OR_RETURN(const std::vector<Offer> offers, Offers(false));
   ASSIGN_OR_RETURN(std::string version, sync_.Run(offers));
   published_ = true;
@@ -80,6 +82,7 @@ absl::Status Publisher::PublishAndWatch() {
     bool disturbed = false;
     const absl::Status status = WatchOnce(version, disturbed);
     const bool interrupted = absl::IsCancelled(status);
+    lost_watch_ = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
     // Only a watch that works shows that the trouble is over. One that we end at once shows nothing.
     if (disturbed || Now() > start + (status.ok() || interrupted ? 1s : kWorkingWatch)) {
       failures_ = 0;
@@ -99,7 +102,7 @@ absl::Status Publisher::PublishAndWatch() {
 absl::Status Publisher::WatchOnce(std::string& version, bool& disturbed) {
   const Duration length = RandomBetween(5min, 10min);
   const std::string path =
-      absl::StrCat(kResourceApi, "/resourceslices?", SliceSelector(node_name_), "&watch=true&allowWatchBookmarks=true",
+      absl::StrCat(kSlicesPath, "?", SliceSelector(node_name_), "&watch=true&allowWatchBookmarks=true",
                    "&resourceVersion=", http::Escape(version), "&timeoutSeconds=", length / 1s);
   return api_.Watch(path, {Now() + length + 10s, &source_.changed}, [&](const std::string& type, const Json& slice) {
     version = TextAt(slice, {"metadata", "resourceVersion"});

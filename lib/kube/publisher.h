@@ -32,6 +32,7 @@ class Publisher {
   absl::Status LearnGates(bool wants_shares);
   // What is to be published now. With `again`, a gate that was off is probed again.
   absl::StatusOr<std::vector<Offer>> Offers(bool again);
+  // Advances `version`. kCancelled if the devices have changed or, with `disturbed`, another has written a slice.
   absl::Status WatchOnce(std::string& version, bool& disturbed);
 
   Api& api_;
@@ -42,7 +43,8 @@ class Publisher {
   SliceSync sync_;
   log::Trouble trouble_;
   Backoff backoff_{200ms, 15s};
-  int failures_ = 0;  // In a row.
+  int failures_ = 0;         // In a row.
+  bool lost_watch_ = false;  // The last round failed in its watch, for want of a server.
   Flag stop_;
   std::atomic<bool> published_ = false;
   std::thread thread_;

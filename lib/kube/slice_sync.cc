@@ -12,9 +12,8 @@ namespace {
 constexpr int kSlicesPerPage = 16;
 constexpr int kMaxPages = 64;
 
-std::string Collection() { return absl::StrCat(kResourceApi, "/resourceslices"); }
 std::string Meta(const Json& object, const char* key) { return TextAt(object, {"metadata", key}); }
-std::string PathOf(const Json& slice) { return absl::StrCat(Collection(), "/", http::Escape(Meta(slice, "name"))); }
+std::string PathOf(const Json& slice) { return absl::StrCat(kSlicesPath, "/", http::Escape(Meta(slice, "name"))); }
 uint64_t GenerationOf(const Json& slice) { return CountAt(slice, {"spec", "pool", "generation"}).value_or(0); }
 size_t DigestOf(const Json& slice) { return std::hash<std::string>()(Dump(slice)); }
 
@@ -61,7 +60,7 @@ absl::StatusOr<SliceSync::Listed> SliceSync::List() {
   std::string next;
   for (int page = 0; page < kMaxPages; ++page) {
     const absl::StatusOr<Json> list =
-        api_.Send("GET", absl::StrCat(Collection(), "?", SliceSelector(node_name_), "&limit=", kSlicesPerPage,
+        api_.Send("GET", absl::StrCat(kSlicesPath, "?", SliceSelector(node_name_), "&limit=", kSlicesPerPage,
                                       next.empty() ? "" : "&continue=", http::Escape(next)));
     if (absl::IsNotFound(list.status())) return NoResourceApi();
     RETURN_IF_ERROR(list.status());
@@ -145,7 +144,7 @@ absl::Status SliceSync::Write(const Json* stored, const Json& wanted, std::span<
 absl::StatusOr<Json> SliceSync::Create(Json slice) {
   if (suffix_.empty()) suffix_ = absl::StrCat(absl::Hex(std::random_device()(), absl::kZeroPad8));
   slice["metadata"]["name"] = Meta(slice, "generateName") + suffix_;
-  absl::StatusOr<Json> reply = api_.Send("POST", Collection(), slice);
+  absl::StatusOr<Json> reply = api_.Send("POST", kSlicesPath, slice);
   if (reply.ok() || absl::IsAborted(reply.status())) suffix_.clear();
   return reply;
 }

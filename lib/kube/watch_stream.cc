@@ -1,43 +1,9 @@
 #include "lib/kube/watch_stream.h"
 
 #include "absl/strings/ascii.h"
-#include "lib/http/client.h"
+#include "lib/kube/reply.h"
 
 namespace intel_gpu::kube {
-namespace {
-
-constexpr size_t kMaxMessage = 1024;
-
-absl::StatusCode CodeOf(uint64_t http_status) {
-  switch (http_status) {
-    case 401:
-      return absl::StatusCode::kUnauthenticated;
-    case 403:
-      return absl::StatusCode::kPermissionDenied;
-    case 404:
-      return absl::StatusCode::kNotFound;
-    case 409:
-      return absl::StatusCode::kAborted;
-    case 410:
-      return absl::StatusCode::kOutOfRange;
-    default:
-      return http_status == 429 || http_status >= 500 ? absl::StatusCode::kUnavailable
-                                                      : absl::StatusCode::kInvalidArgument;
-  }
-}
-
-}  // namespace
-
-absl::Status ErrorOf(uint64_t http_status, absl::string_view message) {
-  return {CodeOf(http_status), absl::StrCat("status ", http_status, ": ", message.substr(0, kMaxMessage))};
-}
-
-absl::StatusOr<Json> ParseReply(absl::string_view text) {
-  absl::StatusOr<Json> json = ParseJson(text);
-  if (json.ok() && json->is_object()) return json;
-  return absl::DataLossError(
-      absl::StrCat("the reply is malformed: ", json.ok() ? "no object" : json.status().message()));
-}
 
 absl::Status WatchStream::Dispatch(absl::string_view line) const {
   if (absl::StripAsciiWhitespace(line).empty()) return absl::OkStatus();

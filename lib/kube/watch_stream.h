@@ -1,4 +1,4 @@
-// Reads what the API server sends: errors, objects, and the events of a watch, one on each line.
+// Splits a watch into its events, one on each line.
 #pragma once
 
 #include <functional>
@@ -8,11 +8,6 @@
 #include "lib/base/json.h"
 
 namespace intel_gpu::kube {
-
-// With the codes that api.h lists.
-absl::Status ErrorOf(uint64_t http_status, absl::string_view message);
-// kDataLoss for anything but a JSON object.
-absl::StatusOr<Json> ParseReply(absl::string_view text);
 
 class WatchStream {
  public:

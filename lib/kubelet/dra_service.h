@@ -1,7 +1,7 @@
 // The DRA service: the kubelet's calls to prepare and unprepare claims.
 #pragma once
 
-#include "lib/base/tally.h"
+#include "lib/base/activity.h"
 #include "lib/kubelet/grpc_server.h"
 #include "lib/node/node.h"
 

@@ -5,23 +5,22 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "absl/synchronization/mutex.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
+#include "lib/kubelet/unix_socket.h"
 
 namespace intel_gpu::kubelet {
 namespace {
 
 // Each call has a thread, so that one which waits holds up no other. A kubelet makes at most one for each pod.
 constexpr int kMaxThreads = 512;
-constexpr size_t kMaxSocketPath = sizeof(sockaddr_un::sun_path) - 1;
+constexpr Duration kPollTime = 60min;  // After this long without a call, a waiting thread wakes for nothing.
 
 // gRPC tells why it could not listen only in its log, from the thread that asked.
 thread_local std::string last_os_error;
@@ -43,23 +42,22 @@ ino_t InodeOf(const std::string& path) {
 
 }  // namespace
 
-void CaptureGrpcLog() { gpr_set_log_function(OnGrpcLog); }
-
-std::string UnixAddress(const std::string& path) {
-  return "unix:" + absl::StrReplaceAll(path, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}, {" ", "%20"}});
+void SetUpGrpc() {
+  gpr_set_log_function(OnGrpcLog);
+  // With epoll, all servers share one set of descriptors, so that a probe would wake the threads of each.
+  setenv("GRPC_POLL_STRATEGY", "poll", /*overwrite=*/0);
+  // Debian builds Abseil for debugging, so each of gRPC's locks would go into one graph, behind one spinlock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 }
 
-bool IsListening(const std::string& path) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  path.copy(address.sun_path, kMaxSocketPath);
-  const Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  return connect(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 || errno == EAGAIN;
-}
-
-GrpcServer::Result GrpcServer::Start(const std::vector<std::string>& addresses, const Services& services) {
+GrpcServer::Result GrpcServer::Start(const std::vector<std::string>& addresses, const Services& services, int pollers) {
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  // Measuring a local link's bandwidth gains nothing, and its pings and timers wake threads.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, pollers);
+  builder.SetSyncServerOption(grpc::ServerBuilder::CQ_TIMEOUT_MSEC, kPollTime / 1ms);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
   for (const std::string& address : addresses) builder.AddListeningPort(address, grpc::InsecureServerCredentials());
   for (grpc::Service* service : services) builder.RegisterService(service);
@@ -71,7 +69,8 @@ GrpcServer::Result GrpcServer::Start(const std::vector<std::string>& addresses, 
 }
 
 GrpcServer::Result GrpcServer::OnPort(int port, const Services& services) {
-  return Start({absl::StrCat("[::]:", port)}, services);  // Also IPv4, and that alone on a host without IPv6.
+  // Also IPv4, and that alone on a host without IPv6. Each probe is a new connection, which wakes every poller often.
+  return Start({absl::StrCat("[::]:", port)}, services, /*pollers=*/1);
 }
 
 GrpcServer::Result GrpcServer::OnSockets(const std::vector<std::string>& paths, const Services& services) {
@@ -84,7 +83,7 @@ GrpcServer::Result GrpcServer::OnSockets(const std::vector<std::string>& paths, 
     RETURN_IF_ERROR(Disk().Remove(path));
     addresses.push_back(UnixAddress(path));
   }
-  ASSIGN_OR_RETURN(std::unique_ptr<GrpcServer> server, Start(addresses, services));
+  ASSIGN_OR_RETURN(std::unique_ptr<GrpcServer> server, Start(addresses, services, /*pollers=*/2));
   // A bound socket keeps its inode in use, so no other file can get the number.
   for (const std::string& path : paths) server->sockets_[path] = InodeOf(path);
   return server;

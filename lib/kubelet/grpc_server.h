@@ -18,13 +18,8 @@ class Service;
 
 namespace intel_gpu::kubelet {
 
-// Sends gRPC's own log to our debug level. Call before any other use of gRPC.
-void CaptureGrpcLog();
-
-// The address by which gRPC knows the Unix socket at the absolute `path`.
-std::string UnixAddress(const std::string& path);
-// False for a socket that a dead process has left.
-bool IsListening(const std::string& path);
+// Call before any thread starts, and before any other use of gRPC. Its own log then goes to our debug level.
+void SetUpGrpc();
 
 class GrpcServer {
  public:
@@ -43,7 +38,8 @@ class GrpcServer {
 
  private:
   GrpcServer() = default;
-  static Result Start(const std::vector<std::string>& addresses, const Services& services);
+  // `pollers` is how many threads may wait for calls. With one, each call first starts another.
+  static Result Start(const std::vector<std::string>& addresses, const Services& services, int pollers);
 
   std::unique_ptr<grpc::Server> server_;
   std::map<std::string, ino_t> sockets_;

@@ -89,6 +89,7 @@ void Plugin::OnRegistration(bool accepted, const std::string& error) {
 }
 
 void Plugin::MendNow() {
+  if (registered_ && sound_) backoff_.Reset();
   if ((rejected_ || !sound_) && stop_.Wait(Now() + backoff_.Next())) return;
   const std::scoped_lock lock(server_mutex_);
   const bool rejected = rejected_.exchange(false);

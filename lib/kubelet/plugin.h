@@ -4,10 +4,10 @@
 #include <atomic>
 #include <mutex>
 
+#include "lib/base/activity.h"
 #include "lib/base/backoff.h"
 #include "lib/base/job.h"
 #include "lib/base/log.h"
-#include "lib/base/tally.h"
 #include "lib/kubelet/grpc_server.h"
 #include "lib/node/node.h"
 

@@ -1,7 +1,7 @@
 #include "lib/kubelet/pod_watch.h"
 
-#include "lib/kubelet/grpc_server.h"
 #include "lib/kubelet/pod_resources.h"
+#include "lib/kubelet/unix_socket.h"
 #include "lib/model/lending.h"
 
 namespace intel_gpu::kubelet {

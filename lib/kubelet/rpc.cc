@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 
 #include "lib/base/files.h"
+#include "lib/kubelet/unix_socket.h"
 
 namespace intel_gpu::kubelet {
 namespace {
@@ -16,6 +17,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& socket) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");

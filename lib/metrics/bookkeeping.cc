@@ -1,13 +1,5 @@
 #include "lib/metrics/bookkeeping.h"
 
-#include <unistd.h>
-
-#include <limits>
-
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
-#include "lib/base/files.h"
-#include "lib/base/recovery.h"
 #include "lib/model/offer.h"
 
 namespace intel_gpu::metrics {
@@ -23,21 +15,10 @@ constexpr Metric kOffered{"intel_gpu_capacity_offered", "How much of a capacity 
 constexpr Metric kUsed{"intel_gpu_capacity_used", "How much of a capacity pods have been given."};
 constexpr Metric kHolder{"intel_gpu_holder", "1 for each container that has the GPU."};
 
-constexpr Metric kOperations{"intel_gpu_plugin_operations_total", "Claims that the kubelet has asked for."};
-constexpr Metric kErrors{"intel_gpu_plugin_operation_errors_total", "Those of them that failed."};
-constexpr Metric kDurations{"intel_gpu_plugin_operation_duration_seconds", "How long each claim took."};
-constexpr Metric kRequests{"intel_gpu_plugin_api_requests_total", "Requests to the API server. Code 0 is no reply."};
-constexpr Metric kSliceWrites{"intel_gpu_plugin_slice_writes_total", "ResourceSlices created or updated."};
-constexpr Metric kRecoveries{"intel_gpu_plugin_recoveries_total", "What the plugin has mended by itself."};
-constexpr Metric kBuild{"intel_gpu_plugin_build_info", "The plugin's version. Always 1."};
-constexpr Metric kResident{"intel_gpu_plugin_resident_memory_bytes", "The plugin's resident memory."};
-
 Labels Of(const PciAddress& address, Labels more = {}) {
   more["pci_address"] = address.ToString();
   return more;
 }
-
-double Real(uint64_t number) { return static_cast<double>(number); }
 
 void AddClaimCapacity(const Books& books, const Device& device, Samples& samples) {
   const PciAddress& address = device.gpu.address;
@@ -71,10 +52,10 @@ void AddDevice(const Device& device, Samples& samples) {
   const Labels labels = Of(gpu.address);
   samples.Add(kInfo,
               Of(gpu.address, {{"device", gpu.name().ToString()},
-                               {"model", gpu.model == "Unknown" ? gpu.platform : gpu.model},
+                               {"model", gpu.label()},
                                {"driver", gpu.driver},
                                {"kind", ToString(gpu.kind)},
-                               {"type", gpu.parent ? "vf" : "gpu"},
+                               {"type", gpu.type()},
                                {"pci_id", FormatPciId(gpu.id)}}),
               1);
   if (gpu.memory > 0) samples.Add(kMemory, labels, Real(*gpu.memory));
@@ -95,24 +76,6 @@ void AddHolder(const PodUse& use, const PciAddress& address, Samples& samples) {
   samples.Add(kHolder, labels, 1);
 }
 
-void AddTimings(const char* operation, const Timings::Totals& totals, Samples& samples) {
-  const Labels labels = {{"operation", operation}};
-  samples.Add(kOperations, labels, Real(totals.count));
-  samples.Add(kErrors, labels, Real(totals.errors));
-  prometheus::ClientMetric::Histogram histogram{totals.count, totals.seconds};
-  for (size_t i = 0; i < Timings::kBounds.size(); ++i)
-    histogram.bucket.push_back({totals.within[i], Timings::kBounds[i]});
-  histogram.bucket.push_back({totals.count, std::numeric_limits<double>::infinity()});
-  samples.AddHistogram(kDurations, labels, std::move(histogram));
-}
-
-std::optional<double> ResidentBytes() {
-  const std::vector<std::string> fields = absl::StrSplit(ReadFile("/proc/self/statm", 256).value_or(""), ' ');
-  double pages = 0;
-  if (fields.size() < 2 || !absl::SimpleAtod(fields[1], &pages)) return std::nullopt;
-  return pages * getpagesize();
-}
-
 }  // namespace
 
 Books BooksOf(const Snapshot& snapshot) {
@@ -126,15 +89,14 @@ Books BooksOf(const Snapshot& snapshot) {
   return books;
 }
 
-void AddGpus(const Books& books, const std::set<PciAddress>& lost, const std::optional<PodUses>& uses,
-             Samples& samples) {
+void AddGpus(const Books& books, const std::optional<PodUses>& uses, Samples& samples) {
   for (const auto& [address, device] : books.devices) {
     AddDevice(device, samples);
     const Side side = device.arrangement.way.side;
     if (HasDra(side) && device.verdict.way.side != Side::kNone) AddClaimCapacity(books, device, samples);
     if (HasDevicePlugin(side)) AddSlots(device, uses, samples);
   }
-  for (const PciAddress& address : lost) {
+  for (const PciAddress& address : books.lost) {
     samples.Add(kHealthy, Of(address), 0);
     samples.Add(kFault, Of(address, {{"reason", "Lost"}}), 1);
   }
@@ -144,20 +106,6 @@ void AddGpus(const Books& books, const std::set<PciAddress>& lost, const std::op
       if (!use.resource.empty() && use.Of(device.gpu)) AddHolder(use, address, samples);
     }
   }
-}
-
-void AddActivity(const Activity& activity, const std::string& version, Samples& samples) {
-  AddTimings("prepare", activity.prepares.Read(), samples);
-  AddTimings("unprepare", activity.unprepares.Read(), samples);
-  for (const auto& [request, count] : activity.api_requests.Read()) {
-    samples.Add(kRequests, {{"method", request.first}, {"code", absl::StrCat(request.second)}}, Real(count));
-  }
-  samples.Add(kSliceWrites, {}, Real(activity.slice_writes));
-  for (size_t kind = 0; kind < kRecoveryNames.size(); ++kind) {
-    samples.Add(kRecoveries, {{"kind", kRecoveryNames.at(kind)}}, Real(RecoveriesOf(static_cast<Recovery>(kind))));
-  }
-  samples.Add(kBuild, {{"version", version}}, 1);
-  samples.Add(kResident, {}, ResidentBytes());
 }
 
 }  // namespace intel_gpu::metrics

@@ -1,7 +1,7 @@
 #include "lib/metrics/collector.h"
 
 #include "lib/kernel/pci.h"
-#include "lib/metrics/bookkeeping.h"
+#include "lib/metrics/activity.h"
 
 namespace intel_gpu::metrics {
 namespace {
@@ -13,10 +13,12 @@ constexpr Duration kAbandoned = 5min;  // Prometheus too takes a series for ende
 Collector::Collector(Sources sources)
     : sources_(std::move(sources)), pod_usage_(sources_.options.proc_root, sources_.options.pod_logs_root) {}
 
-void Collector::NoticeDevices() { Lost(sources_.state.devices()); }
+void Collector::NoticeDevices() { ReadBooks(); }
 
-std::set<PciAddress> Collector::Lost(const Devices& devices) {
-  const std::scoped_lock lock(seen_mutex_);
+Books Collector::ReadBooks() {
+  const std::scoped_lock lock(seen_mutex_);  // First, so that `seen_` is never newer than the books.
+  Books books = sources_.state.Read(BooksOf);
+  const Devices& devices = books.devices;
   for (const auto& [address, device] : devices) {
     // VFs come and go on request. One that is just being made has no link to its parent yet.
     if (device.gpu.parent) {
@@ -25,9 +27,9 @@ std::set<PciAddress> Collector::Lost(const Devices& devices) {
       seen_.insert(address);
     }
   }
-  std::set<PciAddress> lost = seen_;
-  std::erase_if(lost, [&](const PciAddress& address) { return devices.contains(address); });
-  return lost;
+  books.lost = seen_;
+  std::erase_if(books.lost, [&](const PciAddress& address) { return devices.contains(address); });
+  return books;
 }
 
 std::set<PciAddress> Collector::BeginMeters(const Devices& devices, Samples& samples) {
@@ -76,7 +78,7 @@ void Collector::Rest() {
 std::string Collector::Scrape() {
   const std::scoped_lock lock(scrape_mutex_);
   last_scrape_ = Now();
-  const Books books = sources_.state.Read(BooksOf);
+  const Books books = ReadBooks();
   const bool asks_kubelet = kubelet_calls_.Book(last_scrape_, last_scrape_).has_value();
   if (asks_kubelet) kubelet_.Begin(sources_.pod_uses);
 
@@ -91,7 +93,7 @@ std::string Collector::Scrape() {
     if (!uses.ok()) log::Debug("there are no metrics of who holds the GPUs: ", uses.status().message());
     uses_ = uses.ok() ? std::optional(*uses) : std::nullopt;
   }
-  AddGpus(books, Lost(books.devices), uses_, samples);
+  AddGpus(books, uses_, samples);
   AddActivity(sources_.activity, sources_.version, samples);
   return samples.Serialize();
 }

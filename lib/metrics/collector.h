@@ -4,11 +4,12 @@
 #include <memory>
 #include <mutex>
 
+#include "lib/base/activity.h"
 #include "lib/base/backoff.h"
 #include "lib/base/log.h"
-#include "lib/base/tally.h"
 #include "lib/config/config.h"
 #include "lib/kernel/kernel.h"
+#include "lib/metrics/bookkeeping.h"
 #include "lib/metrics/meter.h"
 #include "lib/metrics/pod_usage.h"
 #include "lib/metrics/reading.h"
@@ -40,7 +41,7 @@ class Collector {
   void Rest();
 
  private:
-  std::set<PciAddress> Lost(const Devices& devices);
+  Books ReadBooks();
   // Returns the GPUs that may be touched.
   std::set<PciAddress> BeginMeters(const Devices& devices, Samples& samples);
   void AddPodUsage(const Devices& devices, const std::set<PciAddress>& touchable, Samples& samples);

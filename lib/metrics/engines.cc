@@ -6,12 +6,12 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "lib/metrics/engine_class.h"
+#include "lib/metrics/sensors.h"
 
 namespace intel_gpu::metrics {
 namespace {
 
 constexpr Metric kEngineBusy{"intel_gpu_engine_busy_seconds_total", "Time that an engine was busy."};
-constexpr Metric kEnergy{"intel_gpu_energy_joules_total", "Energy used. Its rate is the power in watts."};
 
 constexpr int kI915ClassShift = 12;
 

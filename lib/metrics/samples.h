@@ -1,12 +1,12 @@
-// The samples of one scrape, in prometheus-cpp's types.
+// The samples of one scrape, and Prometheus's text format. prometheus-cpp would write that too, but comes only as a
+// shared library, and so would keep all of libstdc++ in memory.
 #pragma once
 
-#include <prometheus/metric_family.h>
-
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
+#include <variant>
 
 namespace intel_gpu::metrics {
 
@@ -18,12 +18,20 @@ struct Metric {
   const char* help;
 };
 
+struct Histogram {
+  uint64_t count = 0;
+  double sum = 0;
+  std::map<double, uint64_t> within;  // How many were at most this large.
+};
+
+inline double Real(uint64_t number) { return static_cast<double>(number); }
+
 class Samples {
  public:
   // Adds nothing without a value: what the hardware does not give is absent, never 0. A series that is there already
   // stays as it is, because Prometheus would refuse the whole scrape.
   void Add(const Metric& metric, const Labels& labels, std::optional<double> value);
-  void AddHistogram(const Metric& metric, const Labels& labels, prometheus::ClientMetric::Histogram histogram);
+  void AddHistogram(const Metric& metric, const Labels& labels, Histogram histogram);
   void Merge(const Samples& other);
 
   // In the text format, sorted by name and then by labels.
@@ -31,9 +39,9 @@ class Samples {
 
  private:
   struct Family {
-    std::string help;
-    prometheus::MetricType type;
-    std::map<Labels, prometheus::ClientMetric> series;
+    const char* help;
+    const char* type;
+    std::map<Labels, std::variant<double, Histogram>> series;
   };
 
   std::map<std::string, Family> families_;

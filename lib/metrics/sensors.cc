@@ -15,7 +15,6 @@ constexpr Metric kSuspended{"intel_gpu_suspended", "1 while the GPU sleeps. Most
 constexpr Metric kFrequency{"intel_gpu_frequency_hertz", "A GT's actual, requested and highest allowed frequency."};
 constexpr Metric kIdle{"intel_gpu_idle_seconds_total", "Time that a GT has spent in its idle state."};
 constexpr Metric kThrottled{"intel_gpu_throttled", "1 while a GT is slowed down for this reason."};
-constexpr Metric kEnergy{"intel_gpu_energy_joules_total", "Energy used. Its rate is the power in watts."};
 constexpr Metric kPowerLimit{"intel_gpu_power_limit_watts", "The sustained, burst, default and critical power limit."};
 constexpr Metric kTemperature{"intel_gpu_temperature_celsius", "Temperature at a sensor."};
 constexpr Metric kCritical{"intel_gpu_temperature_critical_celsius", "The temperature that is critical at a sensor."};

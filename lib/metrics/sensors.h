@@ -6,6 +6,9 @@
 
 namespace intel_gpu::metrics {
 
+// The PMUs have this too.
+inline constexpr Metric kEnergy{"intel_gpu_energy_joules_total", "Energy used. Its rate is the power in watts."};
+
 // A file that is missing or makes no sense gives no sample. Both block for as long as the driver does.
 
 // Whether it sleeps, and its GTs. Reads what wakes the GPU only with `may_touch`: see WakePolicy.

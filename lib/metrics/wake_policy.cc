@@ -16,17 +16,10 @@ Duration AutosuspendDelay(const kernel::Kernel& kernel, const Gpu& gpu) {
   return gpu.driver == "xe" ? 1s : 10s;  // The drivers' defaults.
 }
 
-// A kernel without runtime power management has no such file. One that cannot be read proves nothing.
-bool CannotSuspend(const kernel::Kernel& kernel, const Gpu& gpu) {
-  const absl::StatusOr<std::string> control = kernel.Read(kernel::PciFolder(gpu.address) + "/power/control");
-  if (control.ok()) return *control == "on";
-  return absl::IsNotFound(control.status()) && kernel::IsAwake(kernel, gpu.address);
-}
-
 }  // namespace
 
 bool WakePolicy::MayTouch(const kernel::Kernel& kernel, const Gpu& gpu, Time now) {
-  if (!CannotSuspend(kernel, gpu)) {
+  if (kernel::MaySleep(kernel, gpu.address)) {
     if (!kernel::IsAwake(kernel, gpu.address)) return false;
     if (touched_ && now - *touched_ <= AutosuspendDelay(kernel, gpu) + kMargin) return false;
   }

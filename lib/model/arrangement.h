@@ -37,7 +37,7 @@ struct Gates {
 // The way that `verdict` comes to on this cluster; empty if that depends on a gate that is not known yet.
 std::optional<Way> WantedWay(const Verdict& verdict, const Gates& gates);
 
-// `pods` hold the GPU through a device plugin, ours or Intel's; it is empty if the kubelet could not be asked.
+// `pods` hold the GPU through a device plugin, ours or Intel's; it is nullopt if the kubelet could not be asked.
 Arrangement Advance(const Arrangement& current, const Way& wanted, const std::vector<Holder>& holders,
                     const std::optional<std::vector<std::string>>& pods);
 

@@ -52,6 +52,9 @@ struct Gpu {
   int vfs = 0;
 
   GpuName name() const { return {address, id}; }
+  const char* type() const { return parent ? "vf" : "gpu"; }
+  // What to call it where there is room for one name.
+  const std::string& label() const { return model == "Unknown" ? platform : model; }
   bool operator==(const Gpu&) const = default;
 };
 

@@ -19,6 +19,11 @@ bool IsPromised(const Snapshot& snapshot, const Gpu& gpu) {
          std::ranges::none_of(snapshot.claims, [&](const auto& entry) { return entry.second.Uses(gpu.address); });
 }
 
+bool IsLeavingDrm(const Snapshot& snapshot, const Gpu& gpu) {
+  return IsPromised(snapshot, gpu) || snapshot.switching.contains(gpu.address) ||
+         (gpu.parent && snapshot.switching.contains(*gpu.parent));
+}
+
 bool HasMonitor(const Snapshot& snapshot) {
   const auto monitors = [](const PodUse& use) { return absl::EndsWith(use.resource, "monitoring"); };
   return snapshot.monitor_allocated || (snapshot.pod_uses && std::ranges::any_of(*snapshot.pod_uses, monitors));

@@ -47,7 +47,7 @@ Attributes AttributesOf(const Gpu& gpu) {
   text("platform", gpu.platform);
   text("kind", ToString(gpu.kind));
   text("driver", gpu.driver);
-  text("type", gpu.parent ? "vf" : "gpu");
+  text("type", gpu.type());
   text("pciId", FormatPciId(gpu.id));
   text("subVendorId", FormatPciId(gpu.subsystem_vendor));
   text("subDeviceId", FormatPciId(gpu.subsystem_id));

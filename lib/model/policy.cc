@@ -18,7 +18,7 @@ bool Matches(const Match& match, const Gpu& gpu, const std::string& node_name) {
          (Allows(match.models, absl::AsciiStrToLower(gpu.model)) ||
           Allows(match.models, absl::AsciiStrToLower(gpu.platform))) &&
          Allows(match.drivers, gpu.driver) && Allows(match.kinds, gpu.kind) && Allows(match.nodes, node_name) &&
-         Allows(match.types, std::string(gpu.parent ? "vf" : "gpu"));
+         Allows(match.types, std::string(gpu.type()));
 }
 
 Side SideOf(const Policy& policy, const Rule& rule, bool id_allowed, const Sharing& sharing) {

@@ -1,12 +1,16 @@
 #include "lib/model/snapshot.h"
 
-#include "lib/base/files.h"
-
 namespace intel_gpu {
 
 const Device* Find(const Devices& devices, const GpuName& name) {
   const auto found = devices.find(name.address);
   return found != devices.end() && found->second.gpu.id == name.id ? &found->second : nullptr;
+}
+
+bool WantsShares(const Devices& devices) {
+  return std::ranges::any_of(devices, [](const auto& entry) {
+    return !entry.second.verdict.excluded && entry.second.verdict.way.sharing.shared();
+  });
 }
 
 Amounts UsedOf(const Claims& claims, const PciAddress& address) {
@@ -33,11 +37,6 @@ std::vector<Holder> HoldersOf(const Snapshot& snapshot, const PciAddress& addres
   return holders;
 }
 
-bool PodUse::Of(const Gpu& gpu) const {
-  if (resource.empty()) return device == gpu.name().ToString();
-  return gpu.card && CardOfDeviceId(device) == BaseName(gpu.card->path);
-}
-
 std::optional<std::vector<std::string>> DevicePluginPodsOf(const Snapshot& snapshot, const Gpu& gpu) {
   if (!snapshot.pod_uses) return std::nullopt;
   std::set<std::string> pods;
@@ -46,9 +45,5 @@ std::optional<std::vector<std::string>> DevicePluginPodsOf(const Snapshot& snaps
   }
   return std::vector(pods.begin(), pods.end());
 }
-
-std::string DeviceId(const DeviceNode& card, uint32_t slot) { return absl::StrCat(BaseName(card.path), "-", slot); }
-
-std::string CardOfDeviceId(const std::string& id) { return id.substr(0, id.find('-')); }
 
 }  // namespace intel_gpu

@@ -7,6 +7,7 @@
 #include "lib/base/clock.h"
 #include "lib/model/binding.h"
 #include "lib/model/fault.h"
+#include "lib/model/pod_use.h"
 
 namespace intel_gpu {
 
@@ -26,22 +27,6 @@ struct Device {
 
 using Devices = std::map<PciAddress, Device>;
 using Claims = std::map<Uid, Claim>;
-
-// One container's use of one device, as the kubelet reports it.
-struct PodUse {
-  std::string ns;
-  std::string pod;
-  std::string container;
-  std::string resource;  // Like `i915`. Empty for a claim.
-  std::string claim;     // Empty for a resource.
-  std::string device;    // The device plugin's id, or the GPU's name.
-
-  // False for monitoring, which has no one GPU.
-  bool Of(const Gpu& gpu) const;
-  auto operator<=>(const PodUse&) const = default;
-};
-
-using PodUses = std::set<PodUse>;
 
 struct Snapshot {
   Devices devices;
@@ -67,6 +52,9 @@ struct Snapshot {
 // The device called `name`, or null.
 const Device* Find(const Devices& devices, const GpuName& name);
 
+// True if a rule makes one of them shareable, whatever the gate allows.
+bool WantsShares(const Devices& devices);
+
 // The sum of the shares that `claims` have of one GPU.
 Amounts UsedOf(const Claims& claims, const PciAddress& address);
 
@@ -75,11 +63,7 @@ Amounts CapacityOf(const Device& device);
 
 std::vector<Holder> HoldersOf(const Snapshot& snapshot, const PciAddress& address);
 
-// As `namespace/name`; empty if that is unknown.
+// As `namespace/name`; nullopt if the kubelet has not said.
 std::optional<std::vector<std::string>> DevicePluginPodsOf(const Snapshot& snapshot, const Gpu& gpu);
-
-// The device plugin's ids, like `card0-3`.
-std::string DeviceId(const DeviceNode& card, uint32_t slot);
-std::string CardOfDeviceId(const std::string& id);
 
 }  // namespace intel_gpu

@@ -23,7 +23,7 @@ class Endings {
   bool TryRelease(const Uid& uid, Time deadline);
   // At start-up, before any spec is written: watches the files that the last process did not get to remove.
   void Resume();
-  // Does that for all ending claims, for as long as there are any.
+  // Repeats TryRelease on all ending claims, for as long as there are any.
   void Kick() { job_.Kick(); }
 
  private:

@@ -50,13 +50,13 @@ void Hotplug::NoticeLoss() {
 }
 
 void Hotplug::Request() {
-  if (!requested_.exchange(true)) job_.Kick();
+  // An idle job with a request outstanding could not get its thread.
+  if (!requested_.exchange(true) || job_.idle()) job_.Kick();
 }
 
 void Hotplug::Scan() {
   std::this_thread::sleep_until(*pace_.Book(Now() + kSettleTime));
   requested_ = false;
-  ++scans_;
   node_.Rescan();
 }
 

@@ -15,8 +15,6 @@ class Hotplug {
 
   void Notice(const kernel::Uevent& event);
   void NoticeLoss();
-  // How many it has asked for.
-  int scans() const { return scans_; }
 
  private:
   void Request();
@@ -24,7 +22,6 @@ class Hotplug {
 
   Node& node_;
   std::atomic<bool> requested_ = false;
-  std::atomic<int> scans_ = 0;
   Throttle pace_{500ms, 3};
   Job job_{[this] { Scan(); }};
 };

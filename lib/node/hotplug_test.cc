@@ -96,6 +96,8 @@ TEST_F(HotplugTest, TheSpecOfAGpuThatHasGoneGivesNoOtherGpusNodes) {
 
 TEST_F(HotplugTest, AThousandEventsInASecondLeadToAFewScans) {
   Start();
+  const auto scans = [&] { return static_cast<int64_t>(kernel_.Reads(kIgpu.address.ToString() + "/vendor")); };
+  const int64_t before = scans();
   const kernel::Uevent event = PciEvent("bind", kB580);
   const Time start = Now();
   for (int i = 1; i <= 1000; ++i) {
@@ -106,7 +108,7 @@ TEST_F(HotplugTest, AThousandEventsInASecondLeadToAFewScans) {
   }
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(Now() - start).count();
   EXPECT_TRUE(ComesToOffer({kIgpu, kB580, kB60}));
-  EXPECT_LE(static_cast<int64_t>(hotplug_->scans()), 5 * seconds);
+  EXPECT_THAT(scans() - before, testing::AllOf(testing::Gt(0), testing::Le(5 * seconds)));
 }
 
 TEST_F(HotplugTest, EventsThatNeverPauseDoNotPutOffTheScan) {

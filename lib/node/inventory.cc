@@ -56,6 +56,11 @@ void Inventory::ScanOnce() {
   });
 }
 
+void Inventory::Rescan() {
+  const std::shared_lock lock(pokes_);
+  if (!closing_) scan_.Kick();
+}
+
 void Inventory::Poke(const std::set<PciAddress>& addresses) {
   const std::shared_lock lock(pokes_);
   if (closing_) return;

@@ -29,7 +29,7 @@ class Inventory {
   ~Inventory();
 
   // Asks for a pass over every function that is there or was there.
-  void Rescan() { scan_.Kick(); }
+  void Rescan();
   // The same for some functions.
   void Poke(const std::set<PciAddress>& addresses);
   // Both wait for passes that begin after the call, and return the functions whose pass was late for `deadline`.

@@ -42,10 +42,16 @@ void Ledger::Take(const checkpoint::Records& records, const checkpoint::Adopted&
       used += UsedOf(snapshot.claims, address);
     }
   });
-  // The scheduler still counts these, and their pods are about to come back, so a further restart must not forget them.
-  for (const auto& [uid, claim] : earlier) {
-    if (const absl::Status status = store_.Carry(claim); !status.ok()) log::Warning(status.message());
+}
+
+// The scheduler still counts these, and their pods are about to come back, so a further restart must not forget them.
+absl::Status Ledger::CarryEarlier() {
+  for (const auto& [uid, claim] : state_.Read([](const Snapshot& snapshot) { return snapshot.earlier; })) {
+    const KeyedMutex::Lock lock(locks_, uid.text());
+    if (state_.Read([&, &uid = uid](const Snapshot& snapshot) { return snapshot.earlier.contains(uid); }))
+      RETURN_IF_ERROR(store_.Carry(claim));
   }
+  return absl::OkStatus();
 }
 
 absl::Status Ledger::Load() {
@@ -61,7 +67,8 @@ void Ledger::Sweep() {
     return state_.Read(
         [&](const Snapshot& snapshot) { return snapshot.claims.contains(uid) || snapshot.unreadable.contains(uid); });
   };
-  absl::Status status = store_.Sweep();
+  absl::Status status = CarryEarlier();
+  if (status.ok()) status = store_.Sweep();
   if (const auto present = kernel::ListPci(kernel_); present.ok()) status.Update(store_.SweepDevices(*present));
   status.Update(claim_specs_.Sweep(known));
   swept_ = status.ok();
@@ -126,6 +133,8 @@ absl::Status Ledger::Demote(const Uid& uid) {
   inventory_.Poke(state_.Change([&](Snapshot& snapshot) {
     Claim& claim = snapshot.claims.at(uid);
     for (Grant& grant : claim.grants) grant.admin = true;
+    claim.access_unknown = false;
+    snapshot.suspects.erase(uid);
     return claim.addresses();
   }));
   return absl::OkStatus();

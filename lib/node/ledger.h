@@ -26,9 +26,12 @@ class Ledger {
 
   // Reads all records, and removes what belongs to no claim and to no function of this machine.
   absl::Status Load();
-  // Admits the claim and puts it into the state. True if it was there already.
+  // Admits the claim, fills in its adopted names and former grants, and puts it into the state. True if its UID was
+  // known, also from an earlier boot or an unreadable record.
   absl::StatusOr<bool> Book(Claim& claim);
+  // Stores a booked claim. Repair repeats a failure.
   absl::Status Record(const Claim& claim);
+  // Removes record, state and spec, whether or not a container runs. An unknown UID is no error.
   absl::Status Release(const Uid& uid);
   // Takes its GPUs from an adopted claim, and leaves it its CDI names.
   absl::Status Demote(const Uid& uid);
@@ -37,6 +40,7 @@ class Ledger {
 
  private:
   checkpoint::Adopted Adopt();
+  absl::Status CarryEarlier();
   void Sweep();
   void NoteResolved(const Uid& uid);
   bool IsRecorded(const Uid& uid) const;

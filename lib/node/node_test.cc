@@ -30,6 +30,31 @@ TEST_F(NodeTest, APrepareThatNobodyWaitsForBooksNothing) {
   EXPECT_OK(Prepare(Allocate("next", kIgpu)));
 }
 
+TEST_F(NodeTest, TheLastBootsRecordsStayUntilTheyHaveBeenCarried) {
+  Restart();
+  const ClaimRef app = Allocate("app", kIgpu);
+  ASSERT_OK(Prepare(app));
+  breaker_.Arm({"write /plugin/state/boot/earlier/app.json.tmp", 1}, Breaker::Mode::kError);
+  Reboot();
+  ASSERT_NE(breaker_.victim(), "");
+  Restart();
+  EXPECT_TRUE(node_->state().Read([&](const Snapshot& snapshot) { return snapshot.earlier.contains(app.uid); }));
+  EXPECT_THAT(NamesIn(folder_ / "plugin/state"), testing::ElementsAre("boot"));
+}
+
+TEST_F(NodeTest, ADevicePluginPodGetsNoCdiNameThatCouldNotBeWritten) {
+  Restart();
+  const Devices all = node_->state().devices();
+  const Devices card = {*all.find(kA770.address)};
+  const cdi::DevicePluginSpec spec(disk_, {.folder = folder_ / "other", .by_path = ByPath::kNone});
+  ASSERT_OK(spec.Write({*all.find(kIgpu.address)}));
+  breaker_.Arm({"write /other/gpu.intel.com-device-plugin.json.tmp", 1}, Breaker::Mode::kError);
+  ASSERT_FALSE(spec.Write(all).ok());
+  EXPECT_THAT(spec.Deliver(card, cdi::Nodes::kDrm)->cdi_ids, IsEmpty());
+  ASSERT_OK(spec.Write(all));
+  EXPECT_THAT(spec.Deliver(card, cdi::Nodes::kDrm)->cdi_ids, testing::SizeIs(1));
+}
+
 // A kernel in which the B580's render node can be opened, and xe says that it has one region of 12216 MiB.
 class AnsweringKernel : public kernel::Kernel {
  public:

@@ -65,8 +65,10 @@ void SpecKeeper::RefreshCommon() {
   trouble_.Report(status);
 }
 
-void SpecKeeper::Rebuild(const std::set<PciAddress>& unseen) {
+void SpecKeeper::Rebuild(std::set<PciAddress> unseen) {
   following_ = true;
+  // Follow has done nothing for a pass that ended just now.
+  for (const auto& [address, device] : state_.devices()) unseen.erase(address);
   RefreshCommon();
   SyncWhere([&](const Claim& claim) {
     return !claim.adopted &&

@@ -20,7 +20,7 @@ class SpecKeeper {
   // Writes the spec of a claim that the state has, and removes that of any other.
   absl::Status Sync(const Uid& uid);
   // Rewrites the specs of all claims, except those on GPUs that are `unseen` as yet. Failures are logged.
-  void Rebuild(const std::set<PciAddress>& unseen);
+  void Rebuild(std::set<PciAddress> unseen);
   // Rewrites the specs of the claims on one GPU. Does nothing before Rebuild, when other GPUs may be unseen.
   void Follow(const PciAddress& address);
   // The claims whose last Sync has failed.

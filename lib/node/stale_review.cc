@@ -64,6 +64,10 @@ bool StaleReview::ReleaseIfStale(const Claim& rival, const Caller& caller) {
   return true;
 }
 
+void StaleReview::Release(const Uid& uid) {
+  trouble_.Report(Within("cannot release the stale claim " + uid.text(), ledger_.Release(uid)));
+}
+
 void StaleReview::Run() {
   ReviewQuiet();
   ReviewEarlier();
@@ -85,7 +89,7 @@ void StaleReview::Review(const Holder& holder, bool unused) {
   } else if (!holder.ref.name.empty() && absl::IsNotFound(options_.fetch(holder.ref, caller).status())) {
     // It is of an earlier boot, so it has no container to wait for.
     const KeyedMutex::Lock lock(ledger_.locks(), holder.ref.uid.text());
-    if (!state_.FindClaim(holder.ref.uid)) ledger_.Release(holder.ref.uid).IgnoreError();
+    if (!state_.FindClaim(holder.ref.uid)) Release(holder.ref.uid);
   }
 }
 
@@ -118,7 +122,7 @@ void StaleReview::ReviewUnreadable(const Uid& uid) {
     snapshot.suspects.erase(uid);
     return false;
   });
-  if (stale) ledger_.Release(uid).IgnoreError();
+  if (stale) Release(uid);
 }
 
 // The kubelet has had time to prepare or unprepare each of them.

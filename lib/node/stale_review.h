@@ -5,7 +5,8 @@
 
 namespace intel_gpu::node {
 
-// The claim's allocation for this node, from the API server.
+// The claim's allocation for this node, from the API server. kNotFound, and no other error, is evidence that it has
+// none, and can release its GPUs.
 using FetchClaim = std::function<absl::StatusOr<Claim>(const ClaimRef& ref, const Caller& caller)>;
 
 // Thread-safe.
@@ -26,6 +27,7 @@ class StaleReview {
   void Kick() { job_.Kick(); }
 
  private:
+  void Release(const Uid& uid);
   void Run();
   void Review(const Holder& holder, bool unused);
   void ReviewQuiet();
@@ -36,6 +38,7 @@ class StaleReview {
   Ledger& ledger_;
   State& state_;
   const Options options_;
+  log::Trouble trouble_;
   Time earlier_due_ = Now() + options_.stale_after;
   Job job_{[this] { Run(); }};
 };

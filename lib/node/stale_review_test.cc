@@ -78,5 +78,17 @@ TEST_F(StaleReviewTest, NothingGoesBeforeItsTime) {
   EXPECT_THAT(NamesIn(folder_ / "plugin/state/boot/claims"), testing::ElementsAre("lost.json", "vm.json"));
 }
 
+TEST_F(StaleReviewTest, AForgottenClaimInIntelsOlderFormDoesNotBlockARuleForGood) {
+  Put(folder_ / "plugin/preparedClaims.json", R"({"old": {"Devices": [{"DeviceName": "0000-03-00-0-0xe211"}]}})");
+  policy_.rules = {{.vfio = VfioRule::kAlways}};
+  Start();
+  ASSERT_EQ(Driver(), "xe");
+  node_->SetPodUses({});
+  EXPECT_TRUE(sim::Eventually([&] {
+    node_->Repair();
+    return Driver() == "vfio-pci";
+  }));
+}
+
 }  // namespace
 }  // namespace intel_gpu::node

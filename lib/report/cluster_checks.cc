@@ -49,6 +49,12 @@ absl::StatusOr<bool> IsAllowed(kube::Api& api, const Permission& permission, con
   return TrueAt(reply, {"status", "allowed"});
 }
 
+bool IsKubelet(kube::Api& api) {
+  const Json review = {{"apiVersion", "authentication.k8s.io/v1"}, {"kind", "SelfSubjectReview"}};
+  const Json reply = api.Send("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review).value_or(Json());
+  return std::ranges::count(ListAt(reply, {"status", "userInfo", "groups"}), Json("system:nodes")) > 0;
+}
+
 // An error means that the API server did not answer the question.
 absl::Status CheckRbac(const config::Config& config, kube::Api& api, const Recorder& record) {
   std::vector<std::string> denied;
@@ -57,7 +63,9 @@ absl::Status CheckRbac(const config::Config& config, kube::Api& api, const Recor
     if (!allowed) denied.push_back(absl::StrCat(permission.verb, " ", permission.resource));
   }
   const std::string who = WhoseCredentials(config);
-  if (!denied.empty()) {
+  if (!denied.empty() && IsKubelet(api)) {
+    record.NotChecked(who, "it is a kubelet, which gets its rights object by object", "See the check slice");
+  } else if (!denied.empty()) {
     record.Problem(who, "it may not " + absl::StrJoin(denied, ", "),
                    "Bind it to the chart's ClusterRole; `helm upgrade` puts both back");
   }
@@ -81,9 +89,7 @@ void CheckGates(const config::Config& config, kube::Api& api, Survey& survey, co
   survey.SetGates(*gates);
   const bool shares = gates->shares == true;
   const bool taints = gates->taints == true;
-  const bool wants_shares = std::ranges::any_of(survey.snapshot().devices, [](const auto& entry) {
-    return !entry.second.verdict.excluded && entry.second.verdict.way.sharing.shared();
-  });
+  const bool wants_shares = WantsShares(survey.snapshot().devices);
   if (wants_shares && !shares) {
     record.Problem("DRAConsumableCapacity", "this gate is off, so the GPUs that are to be shared stay exclusive",
                    kTurnOn);

@@ -5,9 +5,9 @@
 #include <cerrno>
 
 #include "lib/deviceplugin/resources.h"
-#include "lib/kubelet/grpc_server.h"
 #include "lib/kubelet/inquiry.h"
 #include "lib/kubelet/pod_resources.h"
+#include "lib/kubelet/unix_socket.h"
 #include "lib/report/checks.h"
 
 namespace intel_gpu::report {
@@ -63,7 +63,7 @@ void CheckDevicePlugin(const config::Config& config, const Survey& survey, const
   for (const auto& [resource, units] :
        deviceplugin::ResourcesOf(survey.snapshot().devices, config.policy.device_plugin)) {
     const std::string name = absl::StrCat(kDriverName, "/", resource);
-    const absl::Status ours = Reach(absl::StrCat(config.device_plugin_root, "/intel-gpu-", resource, ".sock"));
+    const absl::Status ours = Reach(absl::StrCat(config.device_plugin_root, "/", deviceplugin::SocketName(resource)));
     if (absl::IsPermissionDenied(ours)) {
       record.NotChecked(name, ours.message(), kBeRoot);
     } else if (!served.ok()) {

@@ -57,7 +57,7 @@ Json ToJson(const Survey& survey, const Device& device) {
           {"family", gpu.family},
           {"platform", gpu.platform},
           {"kind", ToString(gpu.kind)},
-          {"type", gpu.parent ? "vf" : "gpu"},
+          {"type", gpu.type()},
           {"driver", gpu.driver},
           {"card", OrNull(NameOf(gpu.card))},
           {"render", OrNull(NameOf(gpu.render))},
@@ -86,7 +86,7 @@ Json ToJson(const Survey& survey, const Device& device) {
 Row ToRow(const Survey& survey, const Device& device) {
   const Gpu& gpu = device.gpu;
   return {{gpu.name().ToString()},
-          {gpu.model == "Unknown" ? gpu.platform : gpu.model},
+          {gpu.label()},
           {gpu.parent ? "vf" : ToString(gpu.kind)},
           {OrDash(gpu.driver)},
           {OrDash(NameOf(gpu.card))},

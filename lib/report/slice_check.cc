@@ -88,8 +88,7 @@ void Compare(const Entries& stored, const Entries& wanted, const Recorder& recor
 void CheckSlices(const config::Config& config, kube::Api& api, const Survey& survey, Findings& findings) {
   const Recorder record(findings, Check::kSlice);
   const std::string& node = config.node_name;
-  const absl::StatusOr<Json> list =
-      api.Send("GET", absl::StrCat(kube::kResourceApi, "/resourceslices?", kube::SliceSelector(node)));
+  const absl::StatusOr<Json> list = api.Send("GET", absl::StrCat(kube::kSlicesPath, "?", kube::SliceSelector(node)));
   if (absl::IsNotFound(list.status()))
     return record.Problem(node, kube::NoResourceApi().message(), "Upgrade the cluster, or use the device plugin API");
   if (!list.ok()) return record.NotChecked(node, list.status().message(), "See the check rbac");

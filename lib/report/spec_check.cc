@@ -1,7 +1,7 @@
 // The check cdi-specs: whether another tool's spec takes a name from ours.
 
 #include "absl/strings/match.h"
-#include "lib/cdi/edits.h"
+#include "lib/cdi/names.h"
 #include "lib/config/yaml.h"
 #include "lib/report/checks.h"
 
@@ -18,21 +18,10 @@ struct SpecFile {
   std::set<std::string> names;
 };
 
-bool IsOurKind(const std::string& kind) { return kind == "gpu.intel.com/claim" || kind == "gpu.intel.com/device"; }
-
-// We also write the specs of Intel's names, under Intel's file names.
-bool IsOurFile(const std::string& name, const std::string& text) {
-  if (name == "intel.com-gpu.yaml" || name == "intel.com-gpu-mei.yaml")
-    return absl::StrContains(text, cdi::kVariablePrefix);
-  if (!absl::EndsWith(name, ".json")) return false;
-  return name == "gpu.intel.com-device-plugin.json" || absl::StartsWith(name, "gpu.intel.com_metadata_") ||
-         absl::StartsWith(name, "gpu.intel.com-claim_");
-}
-
 absl::StatusOr<SpecFile> ReadSpec(const std::string& path, size_t priority, bool our_folder) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kLimits.bytes));
   ASSIGN_OR_RETURN(const Json json, config::ParseYaml(text, kLimits));
-  SpecFile spec{path, priority, our_folder && IsOurFile(BaseName(path), text), TextAt(json, {"kind"})};
+  SpecFile spec{path, priority, our_folder && cdi::IsOurFile(BaseName(path), text), TextAt(json, {"kind"})};
   for (const Json& device : ListAt(json, {"devices"})) spec.names.insert(TextAt(device, {"name"}));
   return spec;
 }
@@ -90,7 +79,7 @@ void CheckForeign(const SpecFile& foreign, const std::vector<SpecFile>& specs, c
                      ours.priority == foreign.priority ? "drops both" : "takes it in place of ours"),
         kRemedy);
   }
-  if (IsOurKind(foreign.kind))
+  if (cdi::IsOurKind(foreign.kind))
     record.Warning(foreign.path, "it is not ours, but defines names of our kind " + foreign.kind, kRemedy);
 }
 

@@ -4,6 +4,7 @@
 #include "lib/kubelet/grpc_server.h"
 #include "lib/kubelet/inquiry.h"
 #include "lib/kubelet/pod_watch.h"
+#include "lib/kubelet/unix_socket.h"
 
 namespace intel_gpu::report {
 
@@ -12,7 +13,7 @@ absl::StatusOr<Survey*> Survey::Take(const config::Config& config, node::Node::P
   // Whether a claim is stale is for the running plugin to find out.
   parts.fetch = [](const ClaimRef&, const Caller&) -> absl::StatusOr<Claim> { return Refused("a survey has no API"); };
   parts.dry = true;
-  kubelet::CaptureGrpcLog();
+  kubelet::SetUpGrpc();
 
   auto* const survey = new Survey(std::move(parts));
   node::Node& node = survey->node_;

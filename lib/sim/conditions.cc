@@ -67,9 +67,7 @@ void Conditions::LoseDrmNodes() const {
 }
 
 void Conditions::SetPcieErrors(Port port, const PcieErrors& errors) const {
-  fs::path dir = dir_;
-  if (port == Port::kUpstream) dir = dir_.parent_path().parent_path();
-  if (port == Port::kRoot) dir = TopBridge(dir_);
+  const fs::path dir = port == Port::kRoot ? TopBridge(dir_) : dir_.parent_path().parent_path();
   if (!Slot::Parse(dir.filename().string())) throw std::runtime_error(dir_.string() + " is behind no switch");
   const auto write = [&](const char* file, const char* lines, const char* total, int count) {
     Must(Disk().Replace(dir / file, absl::StrCat(lines, " ", count, "\n", total, " ", count, "\n")));

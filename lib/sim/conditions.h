@@ -29,7 +29,7 @@ class Conditions {
     int nonfatal = 0;
     int fatal = 0;
   };
-  enum class Port { kOwn, kUpstream, kRoot };
+  enum class Port { kUpstream, kRoot };
   void SetPcieErrors(Port port, const PcieErrors& errors) const;
 
   // i915's `error` file, or xe's `devcoredump` link.

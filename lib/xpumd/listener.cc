@@ -1,7 +1,9 @@
 #include "lib/xpumd/listener.h"
 
+#include "lib/base/backoff.h"
 #include "lib/base/log.h"
 #include "lib/kubelet/rpc.h"
+#include "lib/kubelet/unix_socket.h"
 #include "proto/xpumd.grpc.pb.h"
 
 namespace intel_gpu::xpumd {
@@ -9,7 +11,6 @@ namespace {
 
 namespace pb = deviceinfo;
 
-constexpr Duration kRetryInterval = 2s;
 constexpr size_t kMaxComplaints = 4;
 
 Opinion ToOpinion(const pb::DeviceHealth& device, bool ignore_warnings) {
@@ -50,16 +51,18 @@ void Listener::SetCall(grpc::ClientContext* call) {
 }
 
 void Listener::Run() {
+  Backoff backoff(1s, 10s);  // Most nodes never have it.
   bool first = true;
   do {
     if (Listen()) {
       log::Info("xpumd has gone, and its verdicts with it");
       sink_({});
+      backoff.Reset();
     } else if (first) {
       log::Info("xpumd does not answer at ", socket_, ", so health comes from the kernel alone");
     }
     first = false;
-  } while (!stop_.Wait(Now() + kRetryInterval));
+  } while (!stop_.Wait(Now() + backoff.Next()));
 }
 
 bool Listener::Listen() {

@@ -20,7 +20,7 @@ using Opinions = std::map<PciAddress, Opinion>;
 
 class Listener {
  public:
-  // `sink` gets all that xpumd says at that moment, and nothing once it is gone.
+  // `sink` is called on the listener's thread with all that xpumd says, and with an empty map when it has gone.
   Listener(std::string socket, bool ignore_warnings, std::function<void(const Opinions&)> sink);
   ~Listener();
 

@@ -193,6 +193,16 @@ TEST_F(MonitoringTest, LeavesOutExcludedAndDeniedGpus) {
   ExpectNodes(Admit(kMonitoring, {"all"}), kIgpuNodes);
 }
 
+TEST_F(MonitoringTest, LeavesOutAGpuWhoseVirtualMachineIsAboutToComeBack) {
+  Put(plugin_folder_ + "/state/last-boot/claims/vm.json", R"({"version": 1, "uid": "vm", "namespace": "default",
+      "name": "vm", "grants": [{"request": "gpu", "device": "0000-07-00-0-0xe20b", "vfio": true}]})");
+  Start({"--enable-monitoring"});
+  AwaitOffers({{kMonitoring, {"all"}}});
+  const Strings nodes = Admit(kMonitoring, {"all"}).NodePaths();
+  EXPECT_THAT(nodes, testing::IsSupersetOf(kI915Nodes));
+  EXPECT_THAT(nodes, testing::Not(testing::Contains(kB580Nodes.front())));
+}
+
 TEST_F(MonitoringTest, IncludesAParentOfVfs) {
   UseMachine("sriov");
   StartAlone({"--enable-monitoring"});

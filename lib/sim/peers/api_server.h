@@ -64,7 +64,6 @@ class ApiServer {
   int connections() const { return https_.connections(); }
   // Open now.
   int watches() const { return slices_.watches(); }
-  [[nodiscard]] bool WaitFor(const std::function<bool()>& condition) const { return Eventually(condition); }
 
  private:
   Reply Route(const Request& request);

@@ -1,0 +1,16 @@
+#include "lib/model/pod_use.h"
+
+#include "lib/base/files.h"
+
+namespace intel_gpu {
+
+bool PodUse::Of(const Gpu& gpu) const {
+  if (resource.empty()) return device == gpu.name().ToString();
+  return gpu.card && CardOfDeviceId(device) == BaseName(gpu.card->path);
+}
+
+std::string DeviceId(const DeviceNode& card, uint32_t slot) { return absl::StrCat(BaseName(card.path), "-", slot); }
+
+std::string CardOfDeviceId(const std::string& id) { return id.substr(0, id.find('-')); }
+
+}  // namespace intel_gpu
