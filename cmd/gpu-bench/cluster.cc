@@ -11,7 +11,7 @@ namespace {
 std::string ClaimsPath() { return absl::StrCat(kube::kResourceApi, "/namespaces/default/resourceclaims"); }
 
 std::string SlicesPath(const std::string& node) {
-  return absl::StrCat(kube::kResourceApi, "/resourceslices?", kube::SliceSelector(node));
+  return absl::StrCat(kube::kSlicesPath, "?", kube::SliceSelector(node));
 }
 
 }  // namespace
@@ -53,10 +53,11 @@ void Cluster::MakeNode(const std::string& name) {
   Must(api_->Send("POST", "/api/v1/nodes", {{"metadata", {{"name", name}}}, {"spec", {{"unschedulable", true}}}}));
 }
 
-std::vector<ClaimRef> Cluster::Allocate(size_t count, const std::string& node, const GpuName& gpu, bool admin) {
+std::vector<ClaimRef> Cluster::Allocate(size_t count, const std::string& node, const GpuName& gpu, Access access) {
   Json request = {{"name", "gpu"}, {"exactly", {{"deviceClassName", kDriverName}}}};
   Json result = {{"request", "gpu"}, {"driver", kDriverName}, {"pool", node}, {"device", gpu.ToString()}};
-  if (admin) request["exactly"]["adminAccess"] = result["adminAccess"] = true;
+  if (access == Access::kAdmin) request["exactly"]["adminAccess"] = result["adminAccess"] = true;
+  if (access == Access::kOtherDriver) result["driver"] = "other.example.com";
   std::vector<ClaimRef> claims;
   while (claims.size() < count) {
     Json claim = {{"metadata", {{"generateName", "bench-"}}}};

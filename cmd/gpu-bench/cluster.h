@@ -24,6 +24,8 @@ std::string Variable(const char* name);
 // Calls `each` with every index below `count`, all at once, and returns the time until the last has ended.
 Duration AtOnce(size_t count, const std::function<void(size_t)>& each);
 
+enum class Access { kWhole, kAdmin, kOtherDriver };
+
 class Cluster {
  public:
   // From KUBECONFIG. A bare GET is made with `token` if there is one, so that it costs the server what the plugin's
@@ -32,7 +34,8 @@ class Cluster {
 
   void MakeNode(const std::string& name);
   // In the namespace default, which must allow admin access.
-  std::vector<ClaimRef> Allocate(size_t count, const std::string& node, const GpuName& gpu, bool admin);
+  std::vector<ClaimRef> Allocate(size_t count, const std::string& node, const GpuName& gpu,
+                                 Access access = Access::kWhole);
   // One request on a warm connection, with nothing done to the reply.
   Duration BareGet(const ClaimRef& claim);
 

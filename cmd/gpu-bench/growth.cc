@@ -37,25 +37,27 @@ void MeasureGrowth(const std::string& binary) {
   {
     Instance plugin(cluster, binary, "start", 2);
     const Times starts = TimeStarts(cluster, plugin, 2, 30);
-    const Prepares prepares(cluster, Kubelet(plugin.socket()),
-                            cluster.Allocate(kSamples, "start", plugin.first_gpu(), false));
+    const Prepares prepares(cluster, Kubelet(plugin.socket()), cluster.Allocate(kSamples, "start", plugin.first_gpu()));
     Print("Process start to published slice", starts, &prepares.bare, 30);
+    const Bursts bursts(cluster, Kubelet(plugin.socket()),
+                        cluster.Allocate(Bursts::kPods, "start", plugin.first_gpu(), Access::kAdmin));
+    Print("110 prepares at once, with no runtime to read the specs", bursts.times, &bursts.bare);
   }
   for (const size_t devices : {1U, 8U, 64U, 640U}) {
     Instance plugin(cluster, binary, absl::StrCat("devices-", devices), devices);
-    Measure(cluster, plugin, devices, cluster.Allocate(kSamples, plugin.name(), plugin.first_gpu(), false),
+    Measure(cluster, plugin, devices, cluster.Allocate(kSamples, plugin.name(), plugin.first_gpu()),
             absl::StrCat(devices, devices == 1 ? " device" : " devices"));
   }
 
   constexpr size_t kDevices = 8;
   Instance plugin(cluster, binary, "claims", kDevices);
-  const std::vector<ClaimRef> samples = cluster.Allocate(kSamples, plugin.name(), plugin.first_gpu(), false);
+  const std::vector<ClaimRef> samples = cluster.Allocate(kSamples, plugin.name(), plugin.first_gpu());
   TimeStarts(cluster, plugin, kDevices, 1);
   size_t held = 0;
   for (const size_t claims : {10U, 110U, 1100U}) {
     const Kubelet kubelet(plugin.socket());
     for (const ClaimRef& claim :
-         cluster.Allocate(claims - std::exchange(held, claims), plugin.name(), plugin.first_gpu(), true))
+         cluster.Allocate(claims - std::exchange(held, claims), plugin.name(), plugin.first_gpu(), Access::kAdmin))
       kubelet.Prepare(claim);
     Measure(cluster, plugin, kDevices, samples, absl::StrCat(claims, " claims"));
   }

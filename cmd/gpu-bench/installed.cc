@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "cmd/gpu-bench/benchmarks.h"
 #include "cmd/gpu-bench/subject.h"
@@ -16,8 +17,7 @@ namespace intel_gpu::bench {
 namespace {
 
 constexpr Duration kIdleTime = 60s;  // The plugin's longest period.
-constexpr size_t kPods = 110;
-constexpr int kRounds = 15;
+constexpr size_t kPods = Bursts::kPods;
 
 }  // namespace
 
@@ -47,39 +47,36 @@ void MeasurePrepares(pid_t pid) {
   const std::string node = Variable("NODE_NAME");
   const GpuName gpu = GpuName::Parse(cluster.Published(node).back()).value();
 
-  const Prepares prepares(cluster, kubelet, cluster.Allocate(300, node, gpu, false));
+  const Prepares prepares(cluster, kubelet, cluster.Allocate(300, node, gpu));
   Print("A bare GET of a claim", prepares.bare);
   Print("Prepare", prepares.times, &prepares.bare, 1.25);
+  // The least that any plugin does: the call, and the fetch of a claim in which there is nothing for it.
+  const std::vector<ClaimRef> foreign = cluster.Allocate(kPods, node, gpu, Access::kOtherDriver);
+  const Prepares fetches(cluster, kubelet, foreign);
+  Print("A prepare that only fetches its claim", fetches.times, &fetches.bare);
 
   // Only claims with admin access can all have one exclusive GPU.
-  const std::vector<ClaimRef> claims = cluster.Allocate(kPods, node, gpu, true);
+  const std::vector<ClaimRef> claims = cluster.Allocate(kPods, node, gpu, Access::kAdmin);
   const double before = ResidentMib(pid);
-  Times bare;
-  Times burst;
+  const Bursts bursts(cluster, kubelet, claims);
+  const Bursts fetch_bursts(cluster, kubelet, foreign);
   double resident = 0;
   double threads = 0;
-  for (int round = -1; round < kRounds; ++round) {  // The first warms the connections.
-    const Duration gets = AtOnce(kPods, [&](size_t i) { cluster.BareGet(claims[i]); });
-    const Duration all = AtOnce(kPods, [&](size_t i) { kubelet.Prepare(claims[i]); });
-    resident = std::max(resident, ResidentMib(pid));
-    AtOnce(kPods, [&](size_t i) { kubelet.Unprepare(claims[i]); });
-    Poll({}, Now() + 300ms);
-    if (round < 0) continue;
-    bare.Add(gets);
-    burst.Add(all);
-  }
-  std::atomic<bool> done = false;
+  // One more round is watched, which would slow a timed one.
+  std::atomic<size_t> done = 0;
   AtOnce(kPods + 1, [&](size_t i) {
-    while (i == kPods && !done) {
+    while (i == kPods && done < kPods) {
       threads = std::max(threads, ProcessField(pid, "status", "Threads"));
       resident = std::max(resident, ResidentMib(pid));
     }
-    if (i < kPods) kubelet.Prepare(claims[i]);
-    if (i == kPods - 1) done = true;
+    if (i == kPods) return;
+    const absl::Cleanup count = [&] { ++done; };
+    kubelet.Prepare(claims[i]);
   });
   for (const ClaimRef& claim : claims) kubelet.Unprepare(claim);
-  Print("110 bare GETs at once", bare);
-  Print("110 prepares at once", burst, &bare, 1.25);
+  Print("110 bare GETs at once", bursts.bare);
+  Print("110 prepares at once", bursts.times, &bursts.bare, 1.25);
+  Print("110 at once that only fetch their claims", fetch_bursts.times, &fetch_bursts.bare);
   Print("Threads during that burst, at most", threads, "");
   Print("Resident memory before the bursts", before, "MiB");
   Print("Resident memory during them, at most", resident, "MiB");

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cmd/gpu-bench/benchmarks.h"
+#include "lib/kubelet/grpc_server.h"
 
 namespace intel_gpu::bench {
 namespace {
@@ -33,6 +34,7 @@ bool Run(const std::vector<std::string>& words) {
 }  // namespace intel_gpu::bench
 
 int main(int argc, char** argv) {
+  intel_gpu::kubelet::SetUpGrpc();
   try {
     if (intel_gpu::bench::Run({argv + 1, argv + argc})) return 0;
   } catch (const std::exception& error) {

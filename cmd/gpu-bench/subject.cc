@@ -62,6 +62,19 @@ Prepares::Prepares(Cluster& cluster, const Kubelet& kubelet, const std::vector<C
   }
 }
 
+Bursts::Bursts(Cluster& cluster, const Kubelet& kubelet, const std::vector<ClaimRef>& claims) {
+  constexpr int kRounds = 15;
+  for (int round = -1; round < kRounds; ++round) {  // The first warms the connections.
+    const Duration gets = AtOnce(claims.size(), [&](size_t i) { cluster.BareGet(claims[i]); });
+    const Duration all = AtOnce(claims.size(), [&](size_t i) { kubelet.Prepare(claims[i]); });
+    AtOnce(claims.size(), [&](size_t i) { kubelet.Unprepare(claims[i]); });
+    Poll({}, Now() + 300ms);
+    if (round < 0) continue;
+    bare.Add(gets);
+    times.Add(all);
+  }
+}
+
 Instance::Instance(Cluster& cluster, std::string binary, const std::string& name, size_t devices)
     : binary_(std::move(binary)),
       name_(name),

@@ -34,6 +34,15 @@ struct Prepares {
   Times bare;
 };
 
+// Prepares all claims at once and unprepares them, in several rounds, with bare GETs of all at once before.
+struct Bursts {
+  static constexpr size_t kPods = 110;
+
+  Bursts(Cluster& cluster, const Kubelet& kubelet, const std::vector<ClaimRef>& claims);
+  Times times;
+  Times bare;
+};
+
 // A plugin outside any pod, with a Node, a machine and folders of its own.
 class Instance {
  public:
