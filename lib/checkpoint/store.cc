@@ -63,7 +63,7 @@ absl::Status Store::Save(const Claim& claim) const {
 }
 
 absl::Status Store::Carry(const Claim& claim) const {
-  return disk_.Replace(PathOf(claim.ref.uid, "earlier"), Encode(claim));
+  return disk_.Ensure(PathOf(claim.ref.uid, "earlier"), Encode(claim));
 }
 
 absl::Status Store::Remove(const Uid& uid) const {

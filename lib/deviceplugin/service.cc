@@ -116,7 +116,14 @@ class Service : public pb::DevicePlugin::Service {
     }
     RETURN_IF_ERROR(source_.node.LookAt(addresses, kNever));
 
-    const Devices all = source_.node.state().devices();
+    // The kubelet keeps this answer, and cannot make a container whose node has gone.
+    std::set<PciAddress> leaving;
+    const Devices all = source_.node.state().Read([&](const Snapshot& snapshot) {
+      for (const auto& [address, device] : snapshot.devices) {
+        if (IsLeavingDrm(snapshot, device)) leaving.insert(address);
+      }
+      return snapshot.devices;
+    });
     const std::vector<Unit> units = ResourcesOf(all, source_.policy)[resource_];
     Devices granted;
     bool monitoring = false;
@@ -131,12 +138,10 @@ class Service : public pb::DevicePlugin::Service {
                        " is unhealthy: ", all.at(unit->gpus.front().address).faults.front().ToString());
       }
       monitoring = unit->monitoring;
-      for (const GpuName& gpu : unit->gpus) granted.emplace(gpu.address, all.at(gpu.address));
+      for (const GpuName& gpu : unit->gpus) {
+        if (!monitoring || !leaving.contains(gpu.address)) granted.emplace(gpu.address, all.at(gpu.address));
+      }
     }
-    // The kubelet keeps this answer, and cannot make a container whose node has gone.
-    source_.node.state().Read([&](const Snapshot& snapshot) {
-      std::erase_if(granted, [&](const auto& entry) { return monitoring && IsLeavingDrm(snapshot, entry.second.gpu); });
-    });
     return source_.spec.Deliver(granted, monitoring ? cdi::Nodes::kDrmAndMei : cdi::Nodes::kDrm);
   }
 

@@ -50,13 +50,14 @@ void SetUpGrpc() {
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 }
 
-GrpcServer::Result GrpcServer::Start(const std::vector<std::string>& addresses, const Services& services, int pollers) {
+GrpcServer::Result GrpcServer::Start(const std::vector<std::string>& addresses, const Services& services) {
   grpc::ServerBuilder builder;
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // Measuring a local link's bandwidth gains nothing, and its pings and timers wake threads.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, pollers);
+  // A second waiting thread would wake at every step of a probe, and with poll it can miss a new connection.
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 1);
   builder.SetSyncServerOption(grpc::ServerBuilder::CQ_TIMEOUT_MSEC, kPollTime / 1ms);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
   for (const std::string& address : addresses) builder.AddListeningPort(address, grpc::InsecureServerCredentials());
@@ -69,8 +70,7 @@ GrpcServer::Result GrpcServer::Start(const std::vector<std::string>& addresses, 
 }
 
 GrpcServer::Result GrpcServer::OnPort(int port, const Services& services) {
-  // Also IPv4, and that alone on a host without IPv6. Each probe is a new connection, which wakes every poller often.
-  return Start({absl::StrCat("[::]:", port)}, services, /*pollers=*/1);
+  return Start({absl::StrCat("[::]:", port)}, services);  // Also IPv4, and that alone on a host without IPv6.
 }
 
 GrpcServer::Result GrpcServer::OnSockets(const std::vector<std::string>& paths, const Services& services) {
@@ -83,7 +83,7 @@ GrpcServer::Result GrpcServer::OnSockets(const std::vector<std::string>& paths, 
     RETURN_IF_ERROR(Disk().Remove(path));
     addresses.push_back(UnixAddress(path));
   }
-  ASSIGN_OR_RETURN(std::unique_ptr<GrpcServer> server, Start(addresses, services, /*pollers=*/2));
+  ASSIGN_OR_RETURN(std::unique_ptr<GrpcServer> server, Start(addresses, services));
   // A bound socket keeps its inode in use, so no other file can get the number.
   for (const std::string& path : paths) server->sockets_[path] = InodeOf(path);
   return server;

@@ -38,8 +38,7 @@ class GrpcServer {
 
  private:
   GrpcServer() = default;
-  // `pollers` is how many threads may wait for calls. With one, each call first starts another.
-  static Result Start(const std::vector<std::string>& addresses, const Services& services, int pollers);
+  static Result Start(const std::vector<std::string>& addresses, const Services& services);
 
   std::unique_ptr<grpc::Server> server_;
   std::map<std::string, ino_t> sockets_;

@@ -19,8 +19,10 @@ bool IsPromised(const Snapshot& snapshot, const Gpu& gpu) {
          std::ranges::none_of(snapshot.claims, [&](const auto& entry) { return entry.second.Uses(gpu.address); });
 }
 
-bool IsLeavingDrm(const Snapshot& snapshot, const Gpu& gpu) {
-  return IsPromised(snapshot, gpu) || snapshot.switching.contains(gpu.address) ||
+bool IsLeavingDrm(const Snapshot& snapshot, const Device& device) {
+  const Gpu& gpu = device.gpu;
+  // A card that changes its VFs keeps its own nodes.
+  return IsPromised(snapshot, gpu) || (snapshot.switching.contains(gpu.address) && !device.verdict.vfs) ||
          (gpu.parent && snapshot.switching.contains(*gpu.parent));
 }
 

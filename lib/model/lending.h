@@ -11,7 +11,7 @@ const Claim* TenantOf(const Claims& claims, const Gpu& gpu);
 // True if it has a tenant, or had one before a reboot that is yet to be prepared again.
 bool IsPromised(const Snapshot& snapshot, const Gpu& gpu);
 // True if its DRM nodes may go at any moment.
-bool IsLeavingDrm(const Snapshot& snapshot, const Gpu& gpu);
+bool IsLeavingDrm(const Snapshot& snapshot, const Device& device);
 
 // Whether a pod has the device plugin's monitoring resource, which gives every GPU.
 bool HasMonitor(const Snapshot& snapshot);

@@ -46,9 +46,11 @@ void Ledger::Take(const checkpoint::Records& records, const checkpoint::Adopted&
 
 // The scheduler still counts these, and their pods are about to come back, so a further restart must not forget them.
 absl::Status Ledger::CarryEarlier() {
-  for (const auto& [uid, claim] : state_.Read([](const Snapshot& snapshot) { return snapshot.earlier; })) {
-    const KeyedMutex::Lock lock(locks_, uid.text());
-    if (state_.Read([&, &uid = uid](const Snapshot& snapshot) { return snapshot.earlier.contains(uid); }))
+  for (const auto& entry : state_.Read([](const Snapshot& snapshot) { return snapshot.earlier; })) {
+    const Claim& claim = entry.second;
+    const KeyedMutex::Lock lock(locks_, claim.ref.uid.text(), std::try_to_lock);
+    if (!lock.owns()) return Refused("claim ", claim.ref.ToString(), " is busy");
+    if (state_.Read([&](const Snapshot& snapshot) { return snapshot.earlier.contains(claim.ref.uid); }))
       RETURN_IF_ERROR(store_.Carry(claim));
   }
   return absl::OkStatus();
