@@ -107,7 +107,7 @@ kubeletPlugin:
   extraEnv: []
   # Requests and limits, for the plugin and the init container.
   resources:
-    requests: {cpu: 10m, memory: 32Mi}
+    requests: {cpu: 10m, memory: 24Mi}
   # The pod's priority class. No pod with a GPU can start or end without the plugin. Empty means none.
   priorityClassName: system-node-critical
   # Annotations of the pod.

@@ -19,6 +19,13 @@ namespace {
 constexpr Duration kIdleTime = 60s;  // The plugin's longest period.
 constexpr size_t kPods = Bursts::kPods;
 
+double ProcessorMs(pid_t pid) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) Must(Refused("the plugin has ended"));
+  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
+}
+
 }  // namespace
 
 // A counter is inherited by the threads that its own starts, so those that come and go count too.
@@ -31,7 +38,9 @@ void MeasureIdle(pid_t pid) {
     if (!counter.valid() && errno != ESRCH) Must(ErrnoError(errno, "cannot count context switches"));
     counters.push_back(std::move(counter));
   }
+  const double before = ProcessorMs(pid);
   Poll({}, Now() + kIdleTime);
+  Print("Processor time, idle but for the probes", (ProcessorMs(pid) - before) / (kIdleTime / 1s), "mCPU");
   uint64_t sum = 0;
   for (const Fd& counter : counters) {
     if (uint64_t count = 0; read(counter.get(), &count, sizeof count) > 0) sum += count;
@@ -64,6 +73,7 @@ void MeasurePrepares(pid_t pid) {
   double threads = 0;
   // One more round is watched, which would slow a timed one.
   std::atomic<size_t> done = 0;
+  const double used = ProcessorMs(pid);
   AtOnce(kPods + 1, [&](size_t i) {
     while (i == kPods && done < kPods) {
       threads = std::max(threads, ProcessField(pid, "status", "Threads"));
@@ -73,6 +83,7 @@ void MeasurePrepares(pid_t pid) {
     const absl::Cleanup count = [&] { ++done; };
     kubelet.Prepare(claims[i]);
   });
+  Print("Processor time for 110 prepares at once", ProcessorMs(pid) - used, "ms");
   for (const ClaimRef& claim : claims) kubelet.Unprepare(claim);
   Print("110 bare GETs at once", bursts.bare);
   Print("110 prepares at once", bursts.times, &bursts.bare, 1.25);

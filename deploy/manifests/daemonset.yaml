@@ -53,7 +53,7 @@ spec:
           resources:
             requests:
               cpu: 10m
-              memory: 32Mi
+              memory: 24Mi
           securityContext:
             # The device cgroup lets only a privileged container open a GPU that it has not claimed.
             privileged: true
@@ -125,7 +125,7 @@ spec:
           resources:
             requests:
               cpu: 10m
-              memory: 32Mi
+              memory: 24Mi
           securityContext:
             privileged: false
             allowPrivilegeEscalation: false
