@@ -34,7 +34,7 @@ test-custom-kernel: image ## Build a kernel with dmem and iommufd, and run the t
 	@e2e/run custom-kernel
 
 demo: image ## Show a pod getting its GPU
-	@$(BUILD) --target gpu-sim gpu-demo
+	@$(BUILD) --target $$(.ci/with-real-node e2e/real-node check >/dev/null 2>&1 && echo gpu-sim || echo gpu-demo)
 	@.ci/with-real-node e2e/demo
 
 soak: image ## Run pods on the real node while things break; takes SEED=... and PODS=...
@@ -42,7 +42,7 @@ soak: image ## Run pods on the real node while things break; takes SEED=... and 
 	@.ci/with-real-node e2e/soak/run
 
 bench: image ## Measure the image on the real node; takes PARTS=names
-	@$(BUILD) --target gpu-sim gpu-bench
+	@$(BUILD) --target gpu-sim gpu-bench emulated-gpu gpu-tool
 	@.ci/with-real-node e2e/bench/run
 
 fuzz: ## Fuzz each parser; takes FUZZ_TIME=seconds and FUZZERS=names

@@ -8,10 +8,13 @@ function(gpu_target name scope)
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers)
 endfunction()
 
+# Most of the time for one source goes into the headers that all share, so a library is compiled as one unit. Names in
+# its anonymous namespaces must therefore differ from file to file.
 function(gpu_library name)
   add_library(${name} STATIC)
   gpu_target(${name} PUBLIC ${ARGN})
   target_compile_options(${name} PRIVATE ${LTO_OPTIONS})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
 endfunction()
 
 function(gpu_program name)

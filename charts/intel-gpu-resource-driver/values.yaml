@@ -154,6 +154,8 @@ kubeletPlugin:
   priorityClassName: system-node-critical
   # Annotations of the pod.
   podAnnotations: {}
+  # The DaemonSet's update strategy. Empty starts the new pod beside the old one, on one node at a time.
+  updateStrategy: {}
   # Labels that a node must have to get the plugin.
   nodeSelector: {}
   # The pod's affinity.

@@ -1,9 +1,10 @@
 gpu_program(kubelet-gpu-plugin
-  SOURCES commands.cc daemon.cc host.cc housekeeper.cc limits.cc main.cc
+  SOURCES acquire.cc commands.cc daemon.cc host.cc housekeeper.cc instance.cc limits.cc main.cc owner.cc
   DEPS config control deviceplugin kube metrics report xpumd)
 add_dependencies(kubelet-gpu-plugin intel-gpu-dmem-hook)
 target_compile_options(kubelet-gpu-plugin PRIVATE ${LTO_OPTIONS})
-set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS VERSION="${PROJECT_VERSION}")
+set_target_properties(kubelet-gpu-plugin PROPERTIES UNITY_BUILD ON)
+target_compile_definitions(kubelet-gpu-plugin PRIVATE VERSION="${PROJECT_VERSION}")
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
   target_link_options(kubelet-gpu-plugin PRIVATE -static-libstdc++ -static-libgcc)
 endif()

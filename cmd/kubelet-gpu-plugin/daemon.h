@@ -1,4 +1,4 @@
-// The plugin as it serves: all its parts, wired together.
+// The process that serves: its checks at start-up, its TCP ports and its signals.
 #pragma once
 
 #include "cmd/kubelet-gpu-plugin/host.h"

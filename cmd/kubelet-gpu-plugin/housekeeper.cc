@@ -1,7 +1,5 @@
 #include "cmd/kubelet-gpu-plugin/housekeeper.h"
 
-#include "lib/base/recovery.h"
-
 namespace intel_gpu {
 namespace {
 
@@ -9,11 +7,6 @@ constexpr Duration kTickInterval = 1min;
 constexpr Duration kSettleTime = 100ms;
 
 }  // namespace
-
-absl::Status Housekeeper::Lock() {
-  ASSIGN_OR_RETURN(lock_, LockFile(lock_path_));
-  return absl::OkStatus();
-}
 
 // inotify makes it prompt. The timer covers a host that has none to spare, and a directory that was recreated.
 void Housekeeper::Start() {
@@ -40,33 +33,22 @@ void Housekeeper::Start() {
 
 void Housekeeper::Run() {
   if (failed_) return;
-  if (const absl::Status status = CheckCanGoOn(); !status.ok()) {
-    failed_ = true;
-    return callbacks_.fail(status);
+  for (const std::string& directory : {config_.plugin_directory(), config_.cdi_root}) {
+    // Only a new container gets a new mount.
+    if (IsRemovedMount(directory))
+      return Fail(Refused(directory, " was removed on the host; exiting so that it is mounted again"));
   }
-  absl::Status status = RepairLock();
+  absl::Status status = lock_.Repair();
+  // What we know may be out of date from now on, and a new process would wait its turn and load it afresh.
+  if (absl::IsAborted(status)) return Fail(status);
   status.Update(RepairDirectories());
   error_log_.Report(status);
   callbacks_.repair();
 }
 
-absl::Status Housekeeper::CheckCanGoOn() {
-  for (const std::string& directory : {config_.plugin_directory(), config_.cdi_root}) {
-    // Only a new container gets a new mount.
-    if (IsRemovedMount(directory))
-      return Refused(directory, " was removed on the host; exiting so that it is mounted again");
-  }
-  // What we know may be out of date from now on, and a new process would wait its turn and load it afresh.
-  replaced_ = !IsFileAt(lock_, lock_path_) && Exists(lock_path_);
-  return replaced_ ? Refused("another instance has taken over ", lock_path_) : absl::OkStatus();
-}
-
-absl::Status Housekeeper::RepairLock() {
-  if (Exists(lock_path_)) return absl::OkStatus();
-  RETURN_IF_ERROR(disk_.MakeDirectories(config_.plugin_directory()));
-  RETURN_IF_ERROR(Lock());
-  Recovered(Recovery::kFile, lock_path_, " was removed; it is made again");
-  return absl::OkStatus();
+void Housekeeper::Fail(const absl::Status& status) {
+  failed_ = true;
+  callbacks_.fail(status);
 }
 
 absl::Status Housekeeper::RepairDirectories() {

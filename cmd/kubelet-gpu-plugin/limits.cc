@@ -12,7 +12,7 @@ namespace intel_gpu {
 
 absl::Status CheckThreadLimit() {
   // gRPC keeps a thread for each core, within these bounds.
-  const size_t needed = 14 + std::clamp(gpr_cpu_num_cores(), 2U, 32U);
+  const size_t needed = 15 + std::clamp(gpr_cpu_num_cores(), 2U, 32U);
   std::mutex mutex;
   std::vector<std::jthread> threads;
   const std::scoped_lock hold_them(mutex);

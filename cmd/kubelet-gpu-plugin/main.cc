@@ -7,6 +7,7 @@
 
 #include "cmd/kubelet-gpu-plugin/commands.h"
 #include "cmd/kubelet-gpu-plugin/daemon.h"
+#include "lib/checkpoint/lock.h"
 #include "lib/config/command_line.h"
 #include "lib/devices/probe.h"
 
@@ -32,8 +33,12 @@ absl::Status Run(const config::Config& config) {
   umask(022);
   host.ListDeviceNodes(config);
   if (config.command == config::Command::kProbe) {
-    if (config.restore_limits) host.RemountSysfsIfLimited(config);
-    devices::Probe(host.kernel, host.store, kProbeTime, config.restore_limits);
+    // Beside a plugin that owns the state, it leaves the limits to that one, and its findings to the next.
+    checkpoint::Lock lock(config.plugin_directory());
+    const bool alone = lock.TryAcquire().value_or(true);
+    const checkpoint::Store store = alone ? host.store : host.store.BesideOwner();
+    if (alone && config.restore_limits) host.RemountSysfsIfLimited(config);
+    devices::Probe(host.kernel, store, kProbeTime, alone && config.restore_limits);
     Exit(absl::OkStatus());
   }
   if (config.command != config::Command::kServe) {

@@ -11,10 +11,11 @@ spec:
   selector:
     matchLabels:
       app: intel-gpu-resource-driver
-  # One node at a time, so that a release that never becomes ready stops at the first.
   updateStrategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
     type: RollingUpdate
-    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
   template:
     metadata:
       labels:
@@ -107,6 +108,8 @@ spec:
                   fieldPath: spec.nodeName
             - name: PLACEMENT
               value: spread
+            - name: READY_WHILE_WAITING
+              value: "true"
             - name: RENDER_D128
               value: "false"
             - name: REPLICAS
@@ -125,6 +128,8 @@ spec:
             grpc: {port: 51516, service: liveness}
             periodSeconds: 30
             timeoutSeconds: 10
+            # A plugin that hangs holds the lock until it is killed.
+            terminationGracePeriodSeconds: 5
           readinessProbe:
             grpc: {port: 51516, service: readiness}
             periodSeconds: 5

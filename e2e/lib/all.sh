@@ -18,6 +18,7 @@ export BUILD_DIR
   source "$E2E/lib/pods.sh"
   source "$E2E/lib/container.sh"
   source "$E2E/lib/limits.sh"
+  source "$E2E/lib/churn.sh"
   source "$E2E/lib/stand-in.sh"
   source "$E2E/lib/health.sh"
   source "$E2E/lib/doctor.sh"

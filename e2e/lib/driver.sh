@@ -66,11 +66,15 @@ install_manifest() {
   sed "s|image: IMAGE\$|image: localhost/intel-gpu-resource-driver:$(<"$REPO/VERSION")|" "$1" | apply
 }
 
-# plugin_pod FILTER: a jq filter on the plugin's pod.
-plugin_pod() {
+# plugin_pods FILTER: a jq filter on the list of the plugin's pods that are not being deleted, the oldest release first.
+plugin_pods() {
   api_query "/api/v1/namespaces/kube-system/pods?labelSelector=$PLUGIN_LABEL" \
-    ".items[] | select(.metadata.deletionTimestamp | not) | $1"
+    ".items | map(select(.metadata.deletionTimestamp | not)) |
+      sort_by(.metadata.labels.\"pod-template-generation\" // 0 | tonumber) | $1"
 }
+
+# plugin_pod FILTER: a jq filter on the plugin's pod; during an upgrade, on the new one.
+plugin_pod() { plugin_pods ".[-1:][] | $1"; }
 
 plugin_status() { plugin_pod ".status.containerStatuses[0] | $1"; }
 
@@ -123,7 +127,7 @@ has_failed_probes() { (($(count_probes "$1" failed) >= $2)); }
 # The kubelet has accepted the plugin's registration.
 is_registered() {
   api_get "/api/v1/nodes/$NODE_NAME/proxy/metrics" |
-    grep '^plugin_manager_total_plugins{.*/gpu.intel.com-reg.sock",state="actual_state_of_world"} 1$' >/dev/null
+    grep '^plugin_manager_total_plugins{.*/gpu.intel.com.*-reg.sock",state="actual_state_of_world"} 1$' >/dev/null
 }
 
 # slices FILTER: a jq filter on the list of the driver's slices.
@@ -141,6 +145,23 @@ published_sharing() {
     elif .allowMultipleAllocations and .attributes.shared.bool then .capacity.shares.value // "shared"
     elif .allowMultipleAllocations or .attributes.shared.bool != false then "inconsistent"
     else "exclusive" end) | join(" ")'
+}
+
+# Keeps all changes of the slices from now on, for expect_same_slice.
+watch_slices() {
+  curl -fsSN --cacert "$NODE_DIR/api.crt" -H "@$NODE_DIR/authorization" \
+    "https://$SERVICE_IP/apis/resource.k8s.io/v1/resourceslices?watch=true" >"$NODE_DIR/slice-events" &
+  SLICE_WATCHER=$!
+  wait_for "the watch to begin" grep -q ADDED "$NODE_DIR/slice-events"
+}
+
+# The node has had the same slice since watch_slices. A last change shows that the watch has lasted, and has seen all.
+expect_same_slice() {
+  kubectl annotate resourceslices --all example.com/seen=all >/dev/null
+  wait_for "the watch to catch up" grep -q example.com/seen "$NODE_DIR/slice-events"
+  kill "$SLICE_WATCHER"
+  kubectl annotate resourceslices --all example.com/seen- >/dev/null
+  expect "the slices that came and went" ADDED jq -r 'select(.type != "MODIFIED").type' "$NODE_DIR/slice-events"
 }
 
 # How often the plugin has tried to write a slice, not counting dry runs.

@@ -45,6 +45,7 @@ write_configuration() {
   ln -s "$DEBIAN_TOOLS/usr/lib/cni" "$NODE_DIR/cni-plugins"
   echo "cgroupsPerQOS: ${POD_CGROUPS:-false}" >>"$NODE_DIR/kubelet.yaml"
   echo "maxOpenFiles: $(ulimit -Hn)" >>"$NODE_DIR/kubelet.yaml"
+  [[ ${REAL_TIMINGS:-} == true ]] || cat "$NODE_DIR/short-timings.yaml" >>"$NODE_DIR/kubelet.yaml"
 }
 
 # No controller watches the node's conditions, so nothing would lift the taint of a new node.

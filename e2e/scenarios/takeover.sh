@@ -62,8 +62,9 @@ upgrade_to_ours() {
 
   install_chart "$@"
   expect_soon "our plugin's readiness" true plugin_status '.ready and (.image | contains("intel-gpu-resource-driver"))'
+  wait_for "our plugin to serve" plugin_logged "registered with the kubelet"
+  expect_soon "the slice's GPUs" "0000-00-02-0-0x46a6 0000-03-00-0-0x56a0" published_gpus
   expect "the slices' UIDs" "$slice" slices '.[].metadata.uid'
-  expect "the slice's GPUs" "0000-00-02-0-0x46a6 0000-03-00-0-0x56a0" published_gpus
   expect "the start time of pod app" "$app" start_time_of app
   expect "the start time of pod monitor" "$monitor" start_time_of monitor
   expect "the claims in Intel's state file" "$claims" intel_claims

@@ -2,7 +2,7 @@
 # The schedule of faults, which runs beside the pods and counts time in their lives. It deals from a shuffled deck, and
 # does not wait for the cluster to recover between two faults.
 
-DECK=(kill-plugin{,,} replace-plugin reshare{,} restart-{kubelet,containerd,apiserver} unplug{,,})
+DECK=(kill-plugin{,} replace-plugin upgrade{,} reshare{,} restart-{kubelet,containerd,apiserver} unplug{,,})
 
 SHARINGS=('replicas: '{1,2,3} 'consumableShares: '{2,3})
 
@@ -27,19 +27,25 @@ end_plugin() {
   wait_for "the plugin's end" test ! -e "/proc/$pid"
 }
 
-# reshare [SETTING]: replaces `replicas: 3` in the values, and so the plugin.
-reshare() {
-  local pid setting=${1:-replicas: 3}
-  [[ $setting != "${SHARING:-replicas: 3}" ]] || return 0
-  SHARING=$setting
+# upgrade_plugin FAULT...: gives the release a new pod, with SHARING in place of `replicas: 3`.
+upgrade_plugin() {
+  local pid
   wait_for "a plugin" has_plugin
   read -r _ pid < <(plugin_task)
   touch "$SOAK_DIR/killed/$pid"
-  note fault reshare "$setting"
+  note fault "$@"
   link_plugin_logs
-  sed "s/replicas: 3/$setting/" "$E2E/soak/values.yaml" >"$SOAK_DIR/values.yaml"
-  wait_for "the upgrade" install_chart --values "$SOAK_DIR/values.yaml"
+  sed "s/replicas: 3/${SHARING:-replicas: 3}/" "$E2E/soak/values.yaml" >"$SOAK_DIR/values.yaml"
+  wait_for "the upgrade" install_chart --values "$SOAK_DIR/values.yaml" --set-string "kubeletPlugin.podAnnotations.lives=$mark"
   wait_for "the plugin's end" test ! -e "/proc/$pid"
+}
+
+# reshare [SETTING]
+reshare() {
+  local setting=${1:-replicas: 3}
+  [[ $setting != "${SHARING:-replicas: 3}" ]] || return 0
+  SHARING=$setting
+  upgrade_plugin reshare "$setting"
 }
 
 # announce ACTION DEVPATH [KEY=VALUE]: a plugin that is down misses it, and finds the change when it starts.
@@ -74,7 +80,7 @@ await_lives() {
 }
 
 cause_faults() {
-  local hand=() mark=0 pick fault gap=$((PODS < 150 ? PODS / 15 + 1 : 10))
+  local hand=() mark=0 pick fault gap=$((PODS < 450 ? PODS / 15 + 1 : 30))
   RANDOM=$SEED
   while mark=$((mark + 1 + RANDOM % (2 * gap - 1))) && ((mark < PODS)) && await_lives "$mark"; do
     ((${#hand[@]})) || hand=("${DECK[@]}")
@@ -83,6 +89,7 @@ cause_faults() {
     ! is_calm || reshare
     case $fault in
       reshare) is_calm || reshare "${SHARINGS[RANDOM % ${#SHARINGS[@]}]}" ;;
+      upgrade) is_calm || upgrade_plugin upgrade ;;
       *-plugin) is_calm || end_plugin "$fault" ;;
       restart-*)
         note fault "$fault"

@@ -28,6 +28,7 @@ is_settled() {
   expect "the specs and records" "" claim_files || status=1
   expect "the mounts" "" claim_mounts || status=1
   expect "the rebind records" "" rebind_records || status=1
+  expect "the number of registration sockets" 1 grep -c . <(ls /var/lib/kubelet/plugins_registry) || status=1
   expect "the odd bindings" "" odd_bindings || status=1
   expect "the plugin's readiness" true plugin_status .ready || status=1
   expect_all_on_offer || status=1

@@ -4,12 +4,14 @@
 PLUGIN_LOGS=/var/log/soak
 SAMPLED_PID='' FOOTPRINT=''
 
-# The container id and process of the running plugin, or nothing.
+# The container id and process of the running plugin, or nothing. During an upgrade it is the old one.
 plugin_task() {
-  local ids
+  local ids id pid
   ids=$(ctr --connect-timeout 1s -n k8s.io containers list --quiet \
     'labels."io.kubernetes.container.name"==kubelet-plugin') || return
-  ctr -n k8s.io tasks list | awk -v ids="$ids" '$3 == "RUNNING" && index(ids, $1) { print $1, $2 }'
+  ctr -n k8s.io tasks list | awk -v ids="$ids" '$3 == "RUNNING" && index(ids, $1) { print $1, $2 }' | while read -r id pid; do
+    echo "$(cut -d ' ' -f 22 "/proc/$pid/stat") $id $pid"
+  done | sort -n | awk 'NF == 3 && !shown++ { print $2, $3 }'
 }
 
 # The kubelet deletes the logs of earlier containers, but not these links.

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
@@ -14,8 +13,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
-
-#include "lib/base/recovery.h"
 
 namespace intel_gpu {
 namespace {
@@ -109,28 +106,6 @@ std::string BaseName(absl::string_view path) { return std::string(path.substr(pa
 std::string DirectoryOf(absl::string_view path) {
   const size_t slash = path.rfind('/');
   return slash == absl::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
-}
-
-absl::StatusOr<Fd> LockFile(const std::string& path) {
-  while (true) {
-    Fd fd(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
-    if (!fd.valid()) return Failure("open", path);
-    if (flock(fd.get(), LOCK_EX | LOCK_NB) != 0) {
-      if (errno != EWOULDBLOCK) return Failure("lock", path);
-      log::Info("waiting for another instance to release ", path);
-      CountRecovery(Recovery::kInstance);
-      if (TEMP_FAILURE_RETRY(flock(fd.get(), LOCK_EX)) != 0) return Failure("lock", path);
-    }
-    // The other may have let go only because the file was removed, and have locked a new one.
-    if (IsFileAt(fd, path)) return fd;
-  }
-}
-
-bool IsFileAt(const Fd& fd, const std::string& path) {
-  struct stat open;
-  struct stat named;
-  return fstat(fd.get(), &open) == 0 && stat(path.c_str(), &named) == 0 && open.st_dev == named.st_dev &&
-         open.st_ino == named.st_ino;
 }
 
 absl::Status Disk::Replace(const std::string& path, absl::string_view content, Durability durability) {

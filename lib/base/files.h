@@ -37,11 +37,6 @@ bool RecordsAccessTimes(const std::string& directory);
 std::string BaseName(absl::string_view path);
 std::string DirectoryOf(absl::string_view path);
 
-// Takes the exclusive lock on `path` for as long as the result lives. If another process has it, says so and waits.
-absl::StatusOr<Fd> LockFile(const std::string& path);
-// True while `path` leads to the file that `fd` has open.
-bool IsFileAt(const Fd& fd, const std::string& path);
-
 // What a change must survive.
 enum class Durability { kProcessCrash, kPowerLoss };
 

@@ -130,8 +130,8 @@ TEST_F(Files, ReadRefusesOneByteMore) {
 }
 
 TEST_F(Files, WhatIsMissingIsNotFoundAndNamed) {
-  for (const absl::Status& status : {StatusOf(ReadFile(path_, 1)), StatusOf(ListDirectory(path_)),
-                                     StatusOf(ReadLink(path_)), StatusOf(LockFile(path_ + "/lock"))}) {
+  for (const absl::Status& status :
+       {StatusOf(ReadFile(path_, 1)), StatusOf(ListDirectory(path_)), StatusOf(ReadLink(path_))}) {
     EXPECT_TRUE(absl::IsNotFound(status)) << status;
     EXPECT_THAT(ErrorOf(status), HasSubstr(path_));
   }
@@ -170,15 +170,6 @@ TEST_F(Files, ADanglingLinkExistsAndCanBeRemoved) {
   EXPECT_TRUE(absl::IsAlreadyExists(disk_.Link("elsewhere", path_)));
   EXPECT_OK(disk_.Remove(path_));
   EXPECT_FALSE(Exists(path_));
-}
-
-TEST_F(Files, ALockIsExclusiveAndPassesToTheNext) {
-  std::optional<Fd> held = LockFile(path_).value();
-  const Fd other(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-  EXPECT_EQ(flock(other.get(), LOCK_SH | LOCK_NB), -1);
-  EXPECT_EQ(errno, EWOULDBLOCK);
-  const std::jthread next([&] { EXPECT_OK(LockFile(path_)); });
-  held.reset();
 }
 
 TEST_F(Files, ReplaceMakesDirectoriesAndLeavesOnlyTheFile) {

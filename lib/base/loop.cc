@@ -39,16 +39,19 @@ void Loop::Run() {
     epoll_event event;
     if (epoll_wait(epoll_.get(), &event, 1, -1) != 1) continue;
     const auto& callback = *static_cast<const std::function<void()>*>(event.data.ptr);
-    if (!callback) return;
+    if (!callback) break;
     callback();
   }
+  const std::scoped_lock lock(mutex_);
+  stopped_ = true;
+  ponged_.notify_all();
 }
 
 bool Loop::Answers(Time deadline) {
   std::unique_lock lock(mutex_);
   const uint64_t before = pongs_;
   ping_.Raise();
-  return ponged_.wait_until(lock, deadline, [&] { return pongs_ > before; });
+  return ponged_.wait_until(lock, deadline, [&] { return stopped_ || pongs_ > before; });
 }
 
 Timer::Timer() : fd_(OrThrow(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")) {}

@@ -1,4 +1,4 @@
-// The main thread's loop: it sleeps until a descriptor is readable. Its callbacks must not block.
+// An event loop: it sleeps until a descriptor is readable. Its callbacks must not block.
 #pragma once
 
 #include <condition_variable>
@@ -20,7 +20,7 @@ class Loop {
   // Returns after Stop.
   void Run();
   void Stop() { stop_.Raise(); }
-  // True if the loop comes round before `deadline`.
+  // True if the loop comes round, or stops, before `deadline`.
   bool Answers(Time deadline);
 
  private:
@@ -30,6 +30,7 @@ class Loop {
   std::mutex mutex_;
   std::condition_variable ponged_;
   uint64_t pongs_ = 0;
+  bool stopped_ = false;
   std::list<std::function<void()>> callbacks_;
 };
 

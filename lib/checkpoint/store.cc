@@ -104,6 +104,30 @@ absl::Status Store::Save(const PciAddress& address, const DeviceCheckpoint& chec
   return disk_.Replace(PathOf(address), Encode(checkpoint));
 }
 
+Store Store::BesideOwner() const {
+  Store store = *this;
+  store.checkpoints_ = "probed";
+  return store;
+}
+
+absl::Status Store::MergeProbed() const {
+  ASSIGN_OR_RETURN(const std::set<PciAddress> addresses, AddressesIn(Directory("probed")));
+  for (const PciAddress& address : addresses) {
+    const DeviceCheckpoint probed = ReadOrIgnore(PathOf(address, "probed"), DecodeDeviceCheckpoint);
+    DeviceCheckpoint checkpoint = ReadOrIgnore(PathOf(address), DecodeDeviceCheckpoint);
+    // Any other id is that of a card that has been replaced since, or of a file that is damaged.
+    if (checkpoint == DeviceCheckpoint()) checkpoint.id = probed.id;
+    if (checkpoint.id != probed.id) continue;
+    if (probed.memory) checkpoint.memory = probed.memory;
+    if (probed.wedged && !checkpoint.wedged) {
+      checkpoint.wedged = probed.wedged;
+      checkpoint.bind_id = probed.bind_id;
+    }
+    RETURN_IF_ERROR(Save(address, checkpoint));
+  }
+  return disk_.Remove(Directory("probed"));
+}
+
 absl::Status Store::Remove(const PciAddress& address) const {
   absl::Status status = RemoveCheckpoint(address);
   status.Update(RemoveRebindRecord(address));

@@ -3,6 +3,7 @@
 //   <plugin directory>/state/<boot id>/claims/<uid>.json
 //   <plugin directory>/state/<boot id>/earlier/<uid>.json
 //   <plugin directory>/state/<boot id>/devices/<pci address>.json
+//   <plugin directory>/state/<boot id>/probed/<pci address>.json
 //   <plugin directory>/state/<boot id>/loans/<pci address>.json
 //   <plugin directory>/state/<boot id>/refusals/<pci address>.json
 //   <plugin directory>/state/<boot id>/recoveries/<pci address>.json
@@ -49,6 +50,10 @@ class Store {
   DeviceCheckpoint LoadCheckpoint(const GpuName& gpu) const;
   absl::Status Save(const PciAddress& address, const DeviceCheckpoint& checkpoint) const;
   absl::Status RemoveCheckpoint(const PciAddress& address) const { return disk_.Remove(PathOf(address)); }
+  // For `probe` while another process owns the state: a store whose checkpoints are apart from the owner's.
+  Store BesideOwner() const;
+  // Takes what only `probe` can learn from those checkpoints, and removes them.
+  absl::Status MergeProbed() const;
   // All of this boot, for a function that is gone.
   absl::Status Remove(const PciAddress& address) const;
 
@@ -100,7 +105,8 @@ class Store {
   // The claims that other boots have left, and those that a change of sharing waits for, as far as they can be read.
   Claims LoadPreviousBootClaims() const;
   std::string PathOf(const Uid& uid, absl::string_view kind = "claims") const;
-  std::string PathOf(const PciAddress& address, absl::string_view kind = "devices") const;
+  std::string PathOf(const PciAddress& address, absl::string_view kind) const;
+  std::string PathOf(const PciAddress& address) const { return PathOf(address, checkpoints_); }
   std::string PathOfLimits(const GpuName& gpu) const { return Directory("limits/") + gpu.ToString() + ".json"; }
 
   Disk& disk_;
@@ -109,6 +115,7 @@ class Store {
   const std::string vfs_;
   const std::string cordons_;
   const std::string boot_id_;
+  absl::string_view checkpoints_ = "devices";
 };
 
 }  // namespace intel_gpu::checkpoint

@@ -45,6 +45,8 @@ struct Config {
   std::string kubelet_root;
   int healthcheck_port = 0;  // -1 turns the service off.
   Duration stale_claim_timeout{};
+  Duration handover_timeout{};
+  bool ready_while_waiting = false;
 
   std::string device_plugin_root;
   Policy policy;
@@ -76,7 +78,6 @@ struct Config {
   bool needs_api_server() const { return policy.dra || policy.auto_recover; }
   std::string plugin_directory() const { return absl::StrCat(kubelet_root, "/plugins/", kDriverName); }
   std::string registry_directory() const { return kubelet_root + "/plugins_registry"; }
-  std::string dra_socket() const { return plugin_directory() + "/dra.sock"; }
   std::string control_socket() const { return plugin_directory() + "/ctl.sock"; }
   std::string pod_resources_socket() const { return kubelet_root + "/pod-resources/kubelet.sock"; }
 };

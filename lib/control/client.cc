@@ -19,6 +19,15 @@ absl::Status Ask(const std::string& socket, decltype(&Stub::Reset) method, const
   return Annotate("the plugin does not answer", status);
 }
 
+PodUses Decode(const pb::PodUses& message) {
+  PodUses uses;
+  for (const pb::PodUse& use : message.uses()) {
+    uses.insert({use.pod_namespace(), use.pod(), use.container(), NonEmpty(use.resource()), NonEmpty(use.claim()),
+                 use.device()});
+  }
+  return uses;
+}
+
 }  // namespace
 
 absl::StatusOr<PluginStatus> GetStatus(const std::string& socket) {
@@ -35,10 +44,7 @@ absl::StatusOr<PluginStatus> GetStatus(const std::string& socket) {
     if (const std::optional<GpuName> gpu = GpuName::Parse(recovery.device()))
       status.recoveries[*gpu] = recovery.waits_for();
   }
-  if (response.has_pod_uses()) status.pod_uses.emplace();
-  for (const pb::PodUse& use : response.pod_uses().uses())
-    status.pod_uses->insert({use.pod_namespace(), use.pod(), use.container(), NonEmpty(use.resource()),
-                             NonEmpty(use.claim()), use.device()});
+  if (response.has_pod_uses()) status.pod_uses = Decode(response.pod_uses());
   return status;
 }
 
@@ -59,6 +65,22 @@ absl::Status SetCordoned(const std::string& socket, const PciAddress& address, b
 
 absl::Status Reset(const std::string& socket, const PciAddress& address) {
   return Ask(socket, &Stub::Reset, address, 5min);
+}
+
+absl::StatusOr<Yielded> Yield(const std::string& socket, bool restore_limits) {
+  pb::YieldRequest request;
+  request.set_restore_limits(restore_limits);
+  ASSIGN_OR_RETURN(const pb::YieldResponse response, kubelet::Call(socket, &pb::Handover::Stub::Yield, request, 1min));
+  return Yielded{response.ready(), response.has_pod_uses() ? std::optional(Decode(response.pod_uses())) : std::nullopt};
+}
+
+absl::StatusOr<kubelet::Endpoints> GetEndpoints(const std::string& socket) {
+  ASSIGN_OR_RETURN(const pb::Endpoints response,
+                   kubelet::Call(socket, &pb::Handover::Stub::GetEndpoints, pb::Empty(), 1s));
+  kubelet::Endpoints endpoints{.dra = response.dra(), .complete = response.complete()};
+  for (const pb::ResourceEndpoint& entry : response.resources())
+    endpoints.resources[entry.resource()] = {entry.socket(), entry.second_socket()};
+  return endpoints;
 }
 
 }  // namespace intel_gpu::control

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/control/status.h"
+#include "lib/kubelet/dispatcher.h"
 
 namespace intel_gpu::control {
 
@@ -10,5 +11,9 @@ absl::StatusOr<PluginMetrics> GetMetrics(const std::string& socket);
 absl::Status SetCordoned(const std::string& socket, const PciAddress& address, bool cordoned);
 // Returns when the GPU works again, which can take minutes.
 absl::Status Reset(const std::string& socket, const PciAddress& address);
+
+// The owner of the state waits for a good moment, so this can take most of a minute.
+absl::StatusOr<Yielded> Yield(const std::string& socket, bool restore_limits);
+absl::StatusOr<kubelet::Endpoints> GetEndpoints(const std::string& socket);
 
 }  // namespace intel_gpu::control

@@ -1,5 +1,6 @@
 #include "lib/control/server.h"
 
+#include "lib/kubelet/rpc.h"
 #include "proto/control.grpc.pb.h"
 
 namespace intel_gpu::control {
@@ -78,10 +79,43 @@ class Service : public pb::Control::Service {
   const Server::Handlers handlers_;
 };
 
+class HandoverService : public pb::Handover::Service {
+ public:
+  explicit HandoverService(Server::Handlers handlers) : handlers_(std::move(handlers)) {}
+
+  grpc::Status Yield(grpc::ServerContext* context, const pb::YieldRequest* request,
+                     pb::YieldResponse* response) override {
+    const CallContext caller{kubelet::DeadlineOf(*context), [context] { return context->IsCancelled(); }};
+    const absl::StatusOr<Yielded> yielded = handlers_.yield(request->restore_limits(), caller);
+    if (!yielded.ok()) return {grpc::ABORTED, ValidUtf8(yielded.status().message())};
+    response->set_ready(yielded->ready);
+    if (yielded->pod_uses) Encode(*yielded->pod_uses, *response->mutable_pod_uses());
+    return grpc::Status::OK;
+  }
+
+  grpc::Status GetEndpoints(grpc::ServerContext*, const pb::Empty*, pb::Endpoints* response) override {
+    const kubelet::Endpoints endpoints = handlers_.endpoints();
+    response->set_dra(endpoints.dra);
+    response->set_complete(endpoints.complete);
+    for (const auto& [name, sockets] : endpoints.resources) {
+      pb::ResourceEndpoint& entry = *response->add_resources();
+      entry.set_resource(name);
+      entry.set_socket(sockets.socket);
+      entry.set_second_socket(sockets.second_socket);
+    }
+    return grpc::Status::OK;
+  }
+
+ private:
+  const Server::Handlers handlers_;
+};
+
 }  // namespace
 
-Server::Server(std::string socket, Handlers handlers)
-    : socket_(std::move(socket)), service_(std::make_unique<Service>(std::move(handlers))) {}
+Server::Server(std::string socket, const Handlers& handlers)
+    : socket_(std::move(socket)),
+      service_(std::make_unique<Service>(handlers)),
+      handover_service_(std::make_unique<HandoverService>(handlers)) {}
 
 Server::~Server() = default;
 
@@ -89,7 +123,7 @@ absl::Status Server::Listen() {
   const std::scoped_lock lock(mutex_);
   if (stopped_ || (server_ && server_->OwnsSockets())) return absl::OkStatus();
   server_.reset();  // First, because a server removes whatever is at its path when it stops.
-  ASSIGN_OR_RETURN(server_, kubelet::GrpcServer::OnSockets({socket_}, {service_.get()}));
+  ASSIGN_OR_RETURN(server_, kubelet::GrpcServer::OnSockets({socket_}, {service_.get(), handover_service_.get()}));
   return absl::OkStatus();
 }
 

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "lib/control/status.h"
+#include "lib/kubelet/dispatcher.h"
 #include "lib/kubelet/grpc_server.h"
 
 namespace intel_gpu::control {
@@ -18,9 +19,11 @@ class Server {
     std::function<PluginMetrics()> metrics;
     std::function<absl::Status(const PciAddress&, bool cordoned)> set_cordoned;
     std::function<absl::Status(const PciAddress&)> reset;
+    std::function<absl::StatusOr<Yielded>(bool restore_limits, const CallContext&)> yield;
+    std::function<kubelet::Endpoints()> endpoints;
   };
 
-  Server(std::string socket, Handlers handlers);
+  Server(std::string socket, const Handlers& handlers);
   ~Server();
 
   // Makes the socket, unless it is in place or the server has been stopped.
@@ -31,6 +34,7 @@ class Server {
  private:
   const std::string socket_;
   const std::unique_ptr<grpc::Service> service_;
+  const std::unique_ptr<grpc::Service> handover_service_;
   std::mutex mutex_;
   bool stopped_ = false;
   std::unique_ptr<kubelet::GrpcServer> server_;

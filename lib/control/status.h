@@ -18,6 +18,12 @@ struct PluginStatus {
   std::map<GpuName, std::string> recoveries;  // What each that is in progress waits for.
 };
 
+// What the owner of the state tells the instance that it yields to.
+struct Yielded {
+  bool ready = false;
+  std::optional<PodUses> pod_uses;  // As of its last Allocate.
+};
+
 // What a scrape would give.
 struct PluginMetrics {
   std::vector<metrics::Sample> samples;

@@ -37,8 +37,6 @@ std::pair<int64_t, int64_t> Rank(AllocationPolicy policy, const Card& card) {
 
 }  // namespace
 
-std::string SocketName(const std::string& resource) { return "intel-gpu-" + resource + ".sock"; }
-
 Resources ResourcesOf(const Devices& devices, const DevicePluginPolicy& policy) {
   Resources resources;
   for (const auto& [address, device] : devices) {

@@ -30,7 +30,4 @@ Resources ResourcesOf(const Devices& devices, const DevicePluginPolicy& policy);
 std::vector<std::string> Prefer(AllocationPolicy policy, const std::vector<std::string>& available,
                                 const std::vector<std::string>& required, size_t size);
 
-// Not the name that Intel's plugin has: each would remove the other's socket.
-std::string SocketName(const std::string& resource);
-
 }  // namespace intel_gpu::deviceplugin

@@ -1,7 +1,5 @@
 #include "lib/deviceplugin/service.h"
 
-#include <atomic>
-
 #include "absl/strings/str_join.h"
 #include "lib/base/log.h"
 #include "lib/deviceplugin/resources.h"
@@ -21,6 +19,7 @@ constexpr Duration kUntilAllocate = 1s;
 constexpr Duration kUntilRecorded = 100ms;
 
 constexpr Duration kRegisterTime = 15s;
+constexpr Duration kCancelCheckInterval = 10s;
 
 pb::ListAndWatchResponse ToMessage(const std::vector<PluginDevice>& plugin_devices) {
   pb::ListAndWatchResponse message;
@@ -66,14 +65,13 @@ class Service : public pb::DevicePlugin::Service {
 
   grpc::Status ListAndWatch(grpc::ServerContext* context, const pb::Empty*,
                             grpc::ServerWriter<pb::ListAndWatchResponse>* writer) override {
-    ++streams_;
     std::optional<std::vector<PluginDevice>> sent;
-    kubelet::FollowDevices(*context, source_.node.state(), stop_, [&] {
-      const std::vector<PluginDevice> plugin_devices =
-          ResourcesOf(source_.node.state().devices(), source_.policy)[resource_];
-      return std::exchange(sent, plugin_devices) == plugin_devices || writer->Write(ToMessage(plugin_devices));
+    kubelet::FollowDevices(*context, *source_.state, stop_, [&] {
+      const std::vector<PluginDevice> plugin_devices = ResourcesOf(source_.state->devices(), source_.policy)[resource_];
+      const bool ok = std::exchange(sent, plugin_devices) == plugin_devices || writer->Write(ToMessage(plugin_devices));
+      return ok ? std::optional(kCancelCheckInterval) : std::nullopt;
     });
-    if (--streams_ == 0 && !stop_.raised()) on_abandoned_();
+    if (!stop_.raised()) on_abandoned_();
     return grpc::Status::OK;
   }
 
@@ -91,12 +89,29 @@ class Service : public pb::DevicePlugin::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status Allocate(grpc::ServerContext*, const pb::AllocateRequest* request,
+  grpc::Status Allocate(grpc::ServerContext* context, const pb::AllocateRequest* request,
                         pb::AllocateResponse* response) override {
-    for (const auto& container : request->container_requests()) {
+    const auto forward = [&](const kubelet::Endpoints& owner) -> grpc::Status {
+      const auto endpoint = owner.resources.find(resource_);
+      if (endpoint == owner.resources.end()) {
+        return {owner.complete ? grpc::FAILED_PRECONDITION : grpc::UNAVAILABLE,
+                absl::StrCat("the new plugin does not serve ", kDriverName, "/", resource_)};
+      }
+      return kubelet::Forward(*context, absl::StrCat(source_.directory, "/", endpoint->second.socket),
+                              &pb::DevicePlugin::Stub::Allocate, *request, *response);
+    };
+    return source_.dispatcher.Dispatch(
+        *context, [&](node::Node& node) { return AllocateHere(node, *request, *response); }, forward);
+  }
+
+ private:
+  grpc::Status AllocateHere(node::Node& node, const pb::AllocateRequest& request,
+                            pb::AllocateResponse& response) const {
+    response.Clear();
+    for (const auto& container : request.container_requests()) {
       const std::vector<std::string> ids(container.devices_ids().begin(), container.devices_ids().end());
       absl::StatusOr<cdi::ContainerEdits> container_edits;
-      kubelet::Admissions::OfKubelet().Admit(kUntilRecorded, [&] { container_edits = PrepareContainer(ids); });
+      kubelet::Admissions::OfKubelet().Admit(kUntilRecorded, [&] { container_edits = PrepareContainer(node, ids); });
       if (!container_edits.ok()) {
         const std::string text =
             absl::StrCat("cannot allocate ", kDriverName, "/", resource_, ": ", container_edits.status().message());
@@ -104,26 +119,25 @@ class Service : public pb::DevicePlugin::Service {
         return {grpc::StatusCode::FAILED_PRECONDITION, text};
       }
       log::Info("allocated ", kDriverName, "/", resource_, " ", absl::StrJoin(ids, ", "));
-      Fill(*container_edits, *response->add_container_responses());
+      Fill(*container_edits, *response.add_container_responses());
     }
     return grpc::Status::OK;
   }
 
- private:
-  absl::StatusOr<cdi::ContainerEdits> PrepareContainer(const std::vector<std::string>& ids) const {
+  absl::StatusOr<cdi::ContainerEdits> PrepareContainer(node::Node& node, const std::vector<std::string>& ids) const {
     std::set<PciAddress> addresses;
     for (const PluginDevice& plugin_device :
-         std::vector(ResourcesOf(source_.node.state().devices(), source_.policy)[resource_])) {
+         std::vector(ResourcesOf(node.state().devices(), source_.policy)[resource_])) {
       if (std::ranges::count(ids, plugin_device.id) == 0) continue;
       // A monitoring pod waits for no sync, since it is most needed when a GPU hangs. It blocks new VFIO claims.
-      if (plugin_device.monitoring) source_.node.state().MarkMonitorAllocated();
+      if (plugin_device.monitoring) node.state().MarkMonitorAllocated();
       if (!plugin_device.monitoring) addresses.insert(plugin_device.gpus.front().address);
     }
-    RETURN_IF_ERROR(source_.node.SyncDevices(addresses, kNever));
+    RETURN_IF_ERROR(node.SyncDevices(addresses, kNever));
 
     // The kubelet keeps this answer, and cannot make a container whose node has gone.
     std::set<PciAddress> leaving;
-    const Devices all = source_.node.state().Read([&](const Snapshot& snapshot) {
+    const Devices all = node.state().Read([&](const Snapshot& snapshot) {
       for (const auto& [address, device] : snapshot.devices) {
         if (IsLeavingDrm(snapshot, device)) leaving.insert(address);
       }
@@ -155,7 +169,6 @@ class Service : public pb::DevicePlugin::Service {
   const std::string resource_;
   const EventFd& stop_;
   const std::function<void()> on_abandoned_;
-  std::atomic<int> streams_ = 0;
 };
 
 }  // namespace
@@ -171,7 +184,9 @@ absl::Status Register(const std::string& directory, const std::string& file, con
   request.set_endpoint(file);
   request.set_resource_name(absl::StrCat(kDriverName, "/", resource));
   request.mutable_options()->set_get_preferred_allocation_available(true);
-  return kubelet::Call(directory + "/kubelet.sock", &pb::Registration::Stub::Register, request, kRegisterTime).status();
+  return kubelet::Call(absl::StrCat(directory, "/", kKubeletSocket), &pb::Registration::Stub::Register, request,
+                       kRegisterTime)
+      .status();
 }
 
 }  // namespace intel_gpu::deviceplugin

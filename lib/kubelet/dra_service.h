@@ -2,11 +2,13 @@
 #pragma once
 
 #include "lib/base/activity.h"
+#include "lib/kubelet/dispatcher.h"
 #include "lib/kubelet/grpc_server.h"
-#include "lib/node/node.h"
 
 namespace intel_gpu::kubelet {
 
-std::unique_ptr<grpc::Service> NewDraService(node::Node& node, std::string pool, Activity& activity);
+// `directory` has the sockets of all instances.
+std::unique_ptr<grpc::Service> NewDraService(Dispatcher& dispatcher, std::string pool, std::string directory,
+                                             Activity& activity);
 
 }  // namespace intel_gpu::kubelet

@@ -84,8 +84,11 @@ GrpcServer::~GrpcServer() {
 }
 
 bool GrpcServer::OwnsSockets() const {
-  return std::ranges::all_of(
-      sockets_, [](const auto& socket) { return socket.second != 0 && InodeOf(socket.first) == socket.second; });
+  return std::ranges::all_of(sockets_, [this](const auto& socket) { return OwnsSocket(socket.first); });
+}
+
+bool GrpcServer::OwnsSocket(const std::string& path) const {
+  return sockets_.contains(path) && sockets_.at(path) != 0 && InodeOf(path) == sockets_.at(path);
 }
 
 }  // namespace intel_gpu::kubelet

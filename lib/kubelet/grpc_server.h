@@ -35,6 +35,7 @@ class GrpcServer {
 
   // True while each path still leads to the socket that this server made.
   bool OwnsSockets() const;
+  bool OwnsSocket(const std::string& path) const;
 
  private:
   GrpcServer() = default;

@@ -8,7 +8,10 @@
 namespace intel_gpu::kubelet {
 namespace {
 
-namespace pb = v1alpha1;
+// The kubelet forgets a device's health after 30 s, so the whole list is repeated whether or not it has changed.
+constexpr Duration kReportInterval = 10s;
+// While the stream of a standby may end at any time.
+constexpr Duration kStandbyInterval = 500ms;
 
 // The health of each GPU that is there or that a claim has.
 std::map<GpuName, absl::Status> HealthOf(const Snapshot& snapshot) {
@@ -53,42 +56,47 @@ std::map<SliceDeviceName, absl::Status> HealthByName(const Snapshot& snapshot) {
 template <typename Version>
 class HealthService : public Version::Service {
  public:
-  HealthService(const State& state, std::string pool, const EventFd& stop)
-      : state_(state), pool_(std::move(pool)), stop_(stop) {}
+  explicit HealthService(HealthSource source) : source_(std::move(source)) {}
 
-  // The kubelet forgets a device's health after 30 s, so the whole list is repeated whether or not it has changed.
-  grpc::Status NodeWatchResources(grpc::ServerContext* context, const pb::NodeWatchResourcesRequest*,
-                                  grpc::ServerWriter<pb::NodeWatchResourcesResponse>* writer) override {
-    FollowDevices(*context, state_, stop_, [&] { return writer->Write(Report()); });
+  // A standby keeps its stream open and silent, since the kubelet forgets all health when any stream of a driver ends.
+  grpc::Status NodeWatchResources(grpc::ServerContext* context, const v1alpha1::NodeWatchResourcesRequest*,
+                                  grpc::ServerWriter<v1alpha1::NodeWatchResourcesResponse>* writer) override {
+    do {
+      const std::shared_ptr<const State> state = source_.dispatcher.state();
+      if (!state) continue;
+      Time standby_seen;
+      FollowDevices(*context, *state, source_.stop, [&]() -> std::optional<Duration> {
+        if (source_.dispatcher.state() != state || !writer->Write(Report(*state))) return std::nullopt;
+        if (source_.has_standby()) standby_seen = Now();
+        return Now() < standby_seen + 2 * kStandbyInterval ? kStandbyInterval : kReportInterval;
+      });
+    } while (!context->IsCancelled() && !source_.stop.Wait(Now() + kStandbyInterval));
     return grpc::Status::OK;
   }
 
  private:
-  pb::NodeWatchResourcesResponse Report() const {
-    pb::NodeWatchResourcesResponse report;
-    for (const auto& [name, status] : state_.Read(HealthByName)) {
-      pb::DeviceHealth& health = *report.add_devices();
-      health.mutable_device()->set_pool_name(pool_);
+  v1alpha1::NodeWatchResourcesResponse Report(const State& state) const {
+    v1alpha1::NodeWatchResourcesResponse report;
+    for (const auto& [name, status] : state.Read(HealthByName)) {
+      v1alpha1::DeviceHealth& health = *report.add_devices();
+      health.mutable_device()->set_pool_name(source_.pool);
       health.mutable_device()->set_device_name(name.ToString());
-      health.set_health(status.ok() ? pb::HEALTHY : pb::UNHEALTHY);
+      health.set_health(status.ok() ? v1alpha1::HEALTHY : v1alpha1::UNHEALTHY);
       health.set_last_updated_time(std::time(nullptr));
       health.set_message(ValidUtf8(status.message()));
     }
     return report;
   }
 
-  const State& state_;
-  const std::string pool_;
-  const EventFd& stop_;
+  const HealthSource source_;
 };
 
 }  // namespace
 
-std::vector<std::unique_ptr<grpc::Service>> NewHealthServices(const State& state, const std::string& pool,
-                                                              const EventFd& stop) {
+std::vector<std::unique_ptr<grpc::Service>> NewHealthServices(const HealthSource& source) {
   std::vector<std::unique_ptr<grpc::Service>> services;
-  services.push_back(std::make_unique<HealthService<v1::DRAResourceHealth>>(state, pool, stop));
-  services.push_back(std::make_unique<HealthService<v1alpha1::DRAResourceHealth>>(state, pool, stop));
+  services.push_back(std::make_unique<HealthService<v1::DRAResourceHealth>>(source));
+  services.push_back(std::make_unique<HealthService<v1alpha1::DRAResourceHealth>>(source));
   return services;
 }
 

@@ -3,21 +3,21 @@
 #include "lib/base/recovery.h"
 #include "lib/kubelet/dra_service.h"
 #include "lib/kubelet/health_service.h"
+#include "lib/kubelet/unix_socket.h"
 #include "proto/registration.grpc.pb.h"
 
 namespace intel_gpu::kubelet {
 namespace {
 
-namespace pb = pluginregistration;
-
-class RegistrationService : public pb::Registration::Service {
+class RegistrationService : public pluginregistration::Registration::Service {
  public:
   using Listener = std::function<void(bool accepted, const std::string& error)>;
 
   RegistrationService(std::string endpoint, Listener listener)
       : endpoint_(std::move(endpoint)), listener_(std::move(listener)) {}
 
-  grpc::Status GetInfo(grpc::ServerContext*, const pb::InfoRequest*, pb::PluginInfo* info) override {
+  grpc::Status GetInfo(grpc::ServerContext*, const pluginregistration::InfoRequest*,
+                       pluginregistration::PluginInfo* info) override {
     info->set_type("DRAPlugin");
     info->set_name(kDriverName);
     info->set_endpoint(endpoint_);
@@ -27,8 +27,8 @@ class RegistrationService : public pb::Registration::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status NotifyRegistrationStatus(grpc::ServerContext*, const pb::RegistrationStatus* status,
-                                        pb::RegistrationStatusResponse*) override {
+  grpc::Status NotifyRegistrationStatus(grpc::ServerContext*, const pluginregistration::RegistrationStatus* status,
+                                        pluginregistration::RegistrationStatusResponse*) override {
     listener_(status->plugin_registered(), status->error());
     return grpc::Status::OK;
   }
@@ -40,11 +40,13 @@ class RegistrationService : public pb::Registration::Service {
 
 }  // namespace
 
-Plugin::Plugin(node::Node& node, Activity& activity, const Options& options)
-    // The service socket comes first: a prepare can arrive as soon as the other one is seen.
-    : sockets_{options.socket, absl::StrCat(options.registry_directory, "/", kDriverName, "-reg.sock")} {
-  services_ = NewHealthServices(node.state(), options.node_name, closing_);
-  services_.push_back(NewDraService(node, options.node_name, activity));
+Plugin::Plugin(Dispatcher& dispatcher, Activity& activity, const Options& options)
+    : options_(options),
+      // The service socket comes first: a prepare can arrive as soon as the other one is seen.
+      sockets_{absl::StrCat(options.plugin_directory, "/", socket_name()),
+               absl::StrCat(options.registry_directory, "/", kDriverName, options.socket_suffix, "-reg.sock")} {
+  services_ = NewHealthServices({dispatcher, options.node_name, options.has_standby, closing_});
+  services_.push_back(NewDraService(dispatcher, options.node_name, options.plugin_directory, activity));
   services_.push_back(std::make_unique<RegistrationService>(
       sockets_.front(), [this](bool accepted, const std::string& error) { OnRegistration(accepted, error); }));
 }
@@ -53,13 +55,19 @@ Plugin::~Plugin() { Stop(); }
 
 absl::Status Plugin::Start() {
   const std::scoped_lock lock(server_mutex_);
-  return Listen();
+  return server_ ? absl::OkStatus() : Listen();
 }
 
 void Plugin::Stop() {
   stop_.Raise();
   const std::scoped_lock lock(server_mutex_);
   Close();
+}
+
+bool Plugin::HasRival() {
+  const std::scoped_lock lock(server_mutex_);
+  const std::string path = absl::StrCat(options_.plugin_directory, "/", SocketName());
+  return !(server_ && server_->OwnsSocket(path)) && !options_.has_standby() && IsListening(path);
 }
 
 void Plugin::Close() {
@@ -90,6 +98,8 @@ void Plugin::RepairNow() {
   if (registered_ && healthy_) backoff_.Reset();
   if ((rejected_ || !healthy_) && stop_.Wait(Now() + backoff_.Next())) return;
   const std::scoped_lock lock(server_mutex_);
+  RemoveDeadSockets(options_.registry_directory, absl::StrCat(kDriverName, "-"));
+  RemoveDeadSockets(options_.plugin_directory, "dra");
   const bool rejected = rejected_.exchange(false);
   if (stop_.raised() || (!rejected && server_ && server_->OwnsSockets())) return;
   if (!rejected && healthy_) Recovered(Recovery::kSocket, "a socket was removed or replaced; making both again");

@@ -8,8 +8,8 @@
 #include "lib/base/backoff.h"
 #include "lib/base/log.h"
 #include "lib/base/worker.h"
+#include "lib/kubelet/dispatcher.h"
 #include "lib/kubelet/grpc_server.h"
-#include "lib/node/node.h"
 
 namespace intel_gpu::kubelet {
 
@@ -18,20 +18,28 @@ class Plugin {
  public:
   struct Options {
     std::string node_name;
-    std::string socket;
+    std::string plugin_directory;
     std::string registry_directory;
+    std::string socket_suffix;
+    std::function<bool()> has_standby;
   };
 
-  Plugin(node::Node& node, Activity& activity, const Options& options);
+  // The service socket's file name. Without a suffix it is that of Intel's driver too.
+  static std::string SocketName(const std::string& suffix = "") { return absl::StrCat("dra", suffix, ".sock"); }
+
+  Plugin(Dispatcher& dispatcher, Activity& activity, const Options& options);
   ~Plugin();
 
-  // The kubelet calls back when it sees the sockets.
+  // Makes the sockets, unless it has done so before. The kubelet calls back when it sees them.
   absl::Status Start();
   // Removes the sockets and lets the calls in progress end.
   void Stop();
-  // Soon makes the sockets again if one is gone or is another process's.
+  // Soon makes the sockets again if one is gone or is another process's, and removes those of dead instances.
   void Repair() { worker_.Trigger(); }
 
+  std::string socket_name() const { return SocketName(options_.socket_suffix); }
+  // True if a driver that is no instance of ours listens on the socket without a suffix.
+  bool HasRival();
   bool registered() const { return registered_; }
   // False if the sockets are lost and could not be made again.
   bool healthy() const { return healthy_; }
@@ -42,6 +50,7 @@ class Plugin {
   void Close();
   absl::Status Listen();
 
+  const Options options_;
   const std::vector<std::string> sockets_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::atomic<bool> registered_ = false;

@@ -25,7 +25,11 @@ bool AwaitsClaims(const Devices::value_type& entry) {
 
 std::optional<PodUses> PodWatch::AskFirst() {
   const absl::StatusOr<PodUses> uses = ListPodUses(socket_);
-  needs_first_list_ = !uses.ok() && IsListening(socket_);
+  return TakeOver(uses.ok() ? std::optional(*uses) : std::nullopt);
+}
+
+std::optional<PodUses> PodWatch::TakeOver(const std::optional<PodUses>& uses) {
+  needs_first_list_ = !uses && IsListening(socket_);
   last_ = uses.value_or(PodUses());
   // A kubelet that has just started lists no pods yet, so an empty answer proves nothing.
   return last_.empty() ? std::nullopt : std::optional(last_);

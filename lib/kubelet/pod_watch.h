@@ -15,6 +15,9 @@ class PodWatch {
 
   // For Node::Start. Empty if the answer cannot be relied on.
   std::optional<PodUses> AskFirst();
+  // The same with the previous owner's answer, if it had one. The kubelet is not asked: it may be in the middle of an
+  // admission that waits for us.
+  std::optional<PodUses> TakeOver(const std::optional<PodUses>& uses);
   // Asks every second while a GPU waits for pods, and once if the node has another use for the answer.
   void Trigger() { worker_.Trigger(); }
   // Asks now, and returns when the node has the answer, which takes a second.

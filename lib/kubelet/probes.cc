@@ -5,18 +5,18 @@
 namespace intel_gpu::kubelet {
 namespace {
 
-namespace pb = grpc::health::v1;
+namespace health = grpc::health::v1;
 
-class HealthService : public pb::Health::Service {
+class ProbeService : public health::Health::Service {
  public:
-  explicit HealthService(Checks checks) : checks_(std::move(checks)) {}
+  explicit ProbeService(Checks checks) : checks_(std::move(checks)) {}
 
-  grpc::Status Check(grpc::ServerContext*, const pb::HealthCheckRequest* request,
-                     pb::HealthCheckResponse* response) override {
+  grpc::Status Check(grpc::ServerContext*, const health::HealthCheckRequest* request,
+                     health::HealthCheckResponse* response) override {
     const auto check = checks_.find(request->service());
     if (check == checks_.end()) return {grpc::StatusCode::NOT_FOUND, "there is no such service"};
     const bool passes = check->second();
-    response->set_status(passes ? pb::HealthCheckResponse::SERVING : pb::HealthCheckResponse::NOT_SERVING);
+    response->set_status(passes ? health::HealthCheckResponse::SERVING : health::HealthCheckResponse::NOT_SERVING);
     return grpc::Status::OK;
   }
 
@@ -28,7 +28,7 @@ class HealthService : public pb::Health::Service {
 
 absl::StatusOr<std::unique_ptr<Probes>> Probes::Start(int port, Checks checks) {
   std::unique_ptr<Probes> probes(new Probes);
-  probes->service_ = std::make_unique<HealthService>(std::move(checks));
+  probes->service_ = std::make_unique<ProbeService>(std::move(checks));
   ASSIGN_OR_RETURN(probes->server_, GrpcServer::OnPort(port, {probes->service_.get()}));
   return probes;
 }

@@ -6,11 +6,6 @@
 #include "lib/kubelet/unix_socket.h"
 
 namespace intel_gpu::kubelet {
-namespace {
-
-constexpr Duration kStreamInterval = 10s;
-
-}  // namespace
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& socket) {
   if (!Exists(socket)) return absl::NotFoundError("there is no socket " + socket);
@@ -28,13 +23,20 @@ absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
+Time DeadlineOf(const grpc::ServerContext& context) {
+  const auto now = std::chrono::system_clock::now();
+  return Now() + (std::min(context.deadline(), now + 45s) - now) * 9 / 10;
+}
+
 void FollowDevices(const grpc::ServerContext& context, const State& state, const EventFd& stop,
-                   const std::function<bool()>& send) {
+                   const std::function<std::optional<Duration>()>& send) {
   const EventFd changed;
   const State::Subscription subscription(state, changed);
   pollfd flags[] = {{changed.fd(), POLLIN, 0}, {stop.fd(), POLLIN, 0}};
-  while (!stop.raised() && !context.IsCancelled() && send()) {
-    Poll(flags, Now() + kStreamInterval);
+  while (!stop.raised() && !context.IsCancelled()) {
+    const std::optional<Duration> interval = send();
+    if (!interval) return;
+    Poll(flags, Now() + *interval);
     changed.Take();
   }
 }

@@ -28,8 +28,23 @@ absl::StatusOr<Response> Call(const std::string& socket,
   return response;
 }
 
-// Calls `send` at once, after each change and every ten seconds, until it fails, the caller goes or `stop` is raised.
+// Early enough for our error, and not the caller's timeout, to reach the pod's events.
+Time DeadlineOf(const grpc::ServerContext& context);
+
+// Passes a call on to another instance, with its deadline and its cancellation.
+template <typename Stub, typename Request, typename Response>
+grpc::Status Forward(const grpc::ServerContext& context, const std::string& socket,
+                     grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                     const Request& request, Response& response) {
+  const absl::StatusOr<std::shared_ptr<grpc::Channel>> channel = Dial(socket);
+  if (!channel.ok()) return {grpc::UNAVAILABLE, std::string(channel.status().message())};
+  response.Clear();
+  return (Stub(*channel).*method)(grpc::ClientContext::FromServerContext(context).get(), request, &response);
+}
+
+// Calls `send` at once, after each change, and when the time that it returned has passed. That goes on until it returns
+// nothing, the caller goes or `stop` is raised.
 void FollowDevices(const grpc::ServerContext& context, const State& state, const EventFd& stop,
-                   const std::function<bool()>& send);
+                   const std::function<std::optional<Duration>()>& send);
 
 }  // namespace intel_gpu::kubelet

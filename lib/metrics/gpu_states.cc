@@ -13,7 +13,7 @@ constexpr Metric kResets{"intel_gpu_resets_total", "Resets that the kernel has a
 constexpr Metric kHangs{"intel_gpu_hangs_total", "Records of a hang seen since boot."};
 constexpr Metric kCordoned{"intel_gpu_cordoned", "1 while the GPU is cordoned, else 0."};
 constexpr Metric kRecovering{"intel_gpu_recovering", "1 while a wedged GPU is being recovered, else 0."};
-constexpr Metric kRecoveries{"intel_gpu_recoveries_total", "Recoveries since boot, automatic or by reset."};
+constexpr Metric kGpuRecoveries{"intel_gpu_recoveries_total", "Recoveries since boot, automatic or by reset."};
 constexpr Metric kGivenUp{"intel_gpu_recovery_given_up", "1 if the plugin cannot recover the GPU, else 0."};
 constexpr Metric kOffered{"intel_gpu_capacity_offered", "How much of a capacity is offered for scheduling."};
 constexpr Metric kUsed{"intel_gpu_capacity_used", "How much of a capacity pods have been given."};
@@ -75,8 +75,8 @@ void AddDevice(const Device& device, Samples& samples) {
   const RecoveryStatus& recovery = device.recovery;
   samples.Add(kRecovering, labels, recovery.in_progress ? 1 : 0);
   samples.Add(kGivenUp, labels, recovery.failure ? 1 : 0);
-  samples.Add(kRecoveries, Of(gpu.address, {{"result", "succeeded"}}), Real(recovery.succeeded));
-  samples.Add(kRecoveries, Of(gpu.address, {{"result", "failed"}}), Real(recovery.failed));
+  samples.Add(kGpuRecoveries, Of(gpu.address, {{"result", "succeeded"}}), Real(recovery.succeeded));
+  samples.Add(kGpuRecoveries, Of(gpu.address, {{"result", "failed"}}), Real(recovery.failed));
 }
 
 void AddHolder(const PodUse& use, const PciAddress& address, Samples& samples) {

@@ -9,6 +9,7 @@ absl::Status Node::Start(const std::optional<PodUses>& pod_uses) {
   if (!pod_uses && parts_.policy.device_plugin.monitoring) state_.AssumeMonitor();
   ASSIGN_OR_RETURN(const std::set<PciAddress> cordoned, parts_.store.LoadCordons());
   for (const PciAddress& address : cordoned) state_.SetCordoned(address, true);
+  log::Deduplicator().Report(Annotate("what the init container has found is not used", parts_.store.MergeProbed()));
   RETURN_IF_ERROR(claims_.Load());
   specs_.Rebuild(devices_.Start());
   claims_.Start();
@@ -49,6 +50,13 @@ absl::Status Node::SetCordoned(const PciAddress& address, bool cordoned) {
   state_.SetCordoned(address, cordoned);
   devices_.Flush();
   return absl::OkStatus();
+}
+
+bool Node::IsBusy() const {
+  return state_.Read([](const Snapshot& snapshot) {
+    const auto is_terminating = [](const auto& entry) { return entry.second.phase == Phase::kTerminating; };
+    return !snapshot.reconfiguring.empty() || std::ranges::any_of(snapshot.claims, is_terminating);
+  });
 }
 
 absl::Status Node::SyncDevices(const std::set<PciAddress>& addresses, Time deadline) {

@@ -23,6 +23,8 @@ class Node {
     claims::PodClient pods;
     std::string proc_root = "/proc";
     absl::Status dmem_hook;  // OK if the container runtime can run it.
+    // Shared with the kubelet's streams, which stay open when this instance yields.
+    std::shared_ptr<State> state = std::make_shared<State>();
   };
 
   explicit Node(Parts parts) : parts_(std::move(parts)) {}
@@ -43,6 +45,10 @@ class Node {
   // reboot.
   absl::Status SetCordoned(const PciAddress& address, bool cordoned);
 
+  // True while a GPU is being reconfigured or a claim is terminating. Another instance would lose track of either.
+  bool IsBusy() const;
+
+  std::shared_ptr<const State> shared_state() const { return parts_.state; }
   State& state() { return state_; }
   const State& state() const { return state_; }
   devices::DeviceManager& devices() { return devices_; }
@@ -50,7 +56,7 @@ class Node {
 
  private:
   const Parts parts_;
-  State state_;
+  State& state_ = *parts_.state;
   const State::Subscription logger_{state_, [this](const Change& change) {
                                       if (change.device) LogChanges(*change.device);
                                     }};

@@ -5,19 +5,18 @@
 namespace intel_gpu {
 namespace {
 
-using enum ClaimUse;
-
 // Whether the kubelet lists a pod on the claim's GPUs, or on the GPU that it blocks or that GPU's VFs.
 ClaimUse UseOfItsGpus(const Snapshot& snapshot, const Uid& uid, const PciAddress& blocked) {
-  if (!snapshot.pod_uses) return kUnknown;
+  if (!snapshot.pod_uses) return ClaimUse::kUnknown;
   const Claim* claim = FindActive(snapshot.claims, uid);
   for (const auto& entry : snapshot.devices) {
     const Gpu& gpu = entry.second.gpu;
     if (gpu.address != blocked && gpu.parent != blocked && (claim == nullptr || !claim->IsAllocated(gpu.address)))
       continue;
-    if (std::ranges::any_of(*snapshot.pod_uses, [&](const PodUse& use) { return use.Of(gpu); })) return kInUse;
+    if (std::ranges::any_of(*snapshot.pod_uses, [&](const PodUse& use) { return use.Of(gpu); }))
+      return ClaimUse::kInUse;
   }
-  return kGone;
+  return ClaimUse::kGone;
 }
 
 bool IsUseOf(const PodUse& use, const Claim& claim) {
@@ -39,8 +38,8 @@ bool MayHaveUnknownClaims(const Snapshot& snapshot) {
 
 ClaimUse ClaimUseOf(const absl::StatusOr<Claim>& fetched) {
   // It may have been allocated again, to the devices of another driver.
-  if (fetched.ok()) return fetched->allocation.empty() ? kGone : kInUse;
-  return absl::IsNotFound(fetched.status()) ? kGone : kUnknown;
+  if (fetched.ok()) return fetched->allocation.empty() ? ClaimUse::kGone : ClaimUse::kInUse;
+  return absl::IsNotFound(fetched.status()) ? ClaimUse::kGone : ClaimUse::kUnknown;
 }
 
 std::vector<StaleCandidate> StaleCandidatesOf(const Snapshot& snapshot, CandidateOptions options) {
@@ -48,14 +47,14 @@ std::vector<StaleCandidate> StaleCandidatesOf(const Snapshot& snapshot, Candidat
   for (const auto& entry : snapshot.claims) {
     const Claim& claim = entry.second;
     if (claim.phase == Phase::kUnreadable) {
-      candidates.push_back({claim.ref, MayHaveUnknownClaims(snapshot) ? kInUse : kGone});
+      candidates.push_back({claim.ref, MayHaveUnknownClaims(snapshot) ? ClaimUse::kInUse : ClaimUse::kGone});
     } else if (claim.phase == Phase::kPreviousBoot) {
       if (options.previous_boot) candidates.push_back({claim.ref});
     } else if (snapshot.pod_uses && claim.ref.name && BlocksRebind(snapshot.devices, claim)) {
       // For a claim without a name, the kubelet's silence would be the only evidence.
       const bool listed =
           std::ranges::any_of(*snapshot.pod_uses, [&](const PodUse& use) { return IsUseOf(use, claim); });
-      candidates.push_back({claim.ref, listed ? std::optional(kInUse) : std::nullopt});
+      candidates.push_back({claim.ref, listed ? std::optional(ClaimUse::kInUse) : std::nullopt});
     }
   }
   for (const auto& [address, device] : snapshot.devices) {
@@ -71,7 +70,7 @@ std::vector<StaleCandidate> StaleCandidatesOf(const Snapshot& snapshot, Candidat
 }
 
 StaleCandidate CandidateOf(const Claim& conflicting) {
-  return {conflicting.ref, conflicting.ref.name ? std::nullopt : std::optional(kGone)};
+  return {conflicting.ref, conflicting.ref.name ? std::nullopt : std::optional(ClaimUse::kGone)};
 }
 
 bool MayPrepareAfterRelease(const Claim& claim, const Claim& stale) {
@@ -81,9 +80,9 @@ bool MayPrepareAfterRelease(const Claim& claim, const Claim& stale) {
 
 ReleasePlan PlanRelease(const Claim& claim, ClaimUse use_state, Time asked_at, Duration timeout) {
   // It has no container to wait for.
-  if (claim.phase == Phase::kPreviousBoot) return {.release = use_state == kGone};
-  if (claim.phase == Phase::kTerminating || claim.since > asked_at || use_state == kInUse) return {};
-  if (use_state == kUnknown) return {claim.stale_since};
+  if (claim.phase == Phase::kPreviousBoot) return {.release = use_state == ClaimUse::kGone};
+  if (claim.phase == Phase::kTerminating || claim.since > asked_at || use_state == ClaimUse::kInUse) return {};
+  if (use_state == ClaimUse::kUnknown) return {claim.stale_since};
   const Time since = claim.stale_since.value_or(asked_at);
   return {since, asked_at - since >= timeout};
 }

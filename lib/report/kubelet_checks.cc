@@ -5,6 +5,8 @@
 #include <cerrno>
 
 #include "lib/deviceplugin/resources.h"
+#include "lib/deviceplugin/sockets.h"
+#include "lib/kubelet/plugin.h"
 #include "lib/kubelet/pod_resources.h"
 #include "lib/kubelet/unix_socket.h"
 #include "lib/report/checks.h"
@@ -34,8 +36,15 @@ void CheckRoot(const config::Config& config, const NodeView& view, const Recorde
   }
 }
 
+// For the sockets of all instances. The error is that of the last.
+absl::Status ReachAny(const std::vector<std::string>& sockets) {
+  return std::ranges::any_of(sockets, kubelet::IsListening) ? absl::OkStatus() : Reach(sockets.back());
+}
+
 void CheckDra(const config::Config& config, const NodeView& view, const Recorder& record) {
-  const absl::Status plugin = Reach(config.dra_socket());
+  std::vector<std::string> sockets = kubelet::SocketsIn(config.plugin_directory(), "dra");
+  if (sockets.empty()) sockets = {absl::StrCat(config.plugin_directory(), "/", kubelet::Plugin::SocketName())};
+  const absl::Status plugin = ReachAny(sockets);
   if (absl::IsPermissionDenied(plugin)) return record.NotChecked(kDriverName, plugin.message(), kBeRoot);
   if (!plugin.ok()) {
     return record.Problem(kDriverName, absl::StrCat("the plugin is not running: ", plugin.message()), kStartPlugin);
@@ -64,7 +73,7 @@ void CheckDevicePlugin(const config::Config& config, const NodeView& view, const
   for (const auto& [resource, plugin_devices] :
        deviceplugin::ResourcesOf(view.snapshot().devices, config.policy.device_plugin)) {
     const std::string name = absl::StrCat(kDriverName, "/", resource);
-    const absl::Status ours = Reach(absl::StrCat(config.device_plugin_root, "/", deviceplugin::SocketName(resource)));
+    const absl::Status ours = ReachAny(deviceplugin::SocketsOf(config.device_plugin_root, resource));
     if (absl::IsPermissionDenied(ours)) {
       record.NotChecked(name, ours.message(), kBeRoot);
     } else if (!served.ok()) {

@@ -26,7 +26,7 @@ constexpr char kFrequency[] = "intel_gpu_frequency_hertz";
 // Not every scrape reads the sensors of a GPU that may suspend, so their last values are shown for this long.
 constexpr Duration kSensorLifetime = 15s;
 
-constexpr const char* kClasses[] = {"render", "compute", "video", "video_enhance", "copy"};
+constexpr const char* kEngineClasses[] = {"render", "compute", "video", "video_enhance", "copy"};
 constexpr const char* kTitles[] = {"GPU / POD", "RENDER", "COMPUTE", "VIDEO", "ENHANCE",
                                    "COPY",      "MEMORY", "CLOCK",   "POWER", "TEMP"};
 // A narrow terminal loses these, in this order.
@@ -158,7 +158,7 @@ std::set<std::pair<std::string, std::string>> Top::PodsOn(const Labels& gpu) con
 Row Top::GpuRow(const Labels& gpu) const {
   Row row = {
       {absl::StrCat(gpu.at("pci_address"), " ", absl::StrJoin(ValuesOf(kInfo, gpu, "model"), "")), Colour::kBold}};
-  for (const char* engine_class : kClasses) {
+  for (const char* engine_class : kEngineClasses) {
     const std::vector<double> engines = Select(kEngines, With(gpu, "class", engine_class));
     row.push_back(Utilisation(Sum(engines), engines.size()));
   }
@@ -178,7 +178,7 @@ Row Top::GpuRow(const Labels& gpu) const {
 Row Top::PodRow(const Labels& gpu, const std::string& ns, const std::string& pod) const {
   const Labels labels = With(With(gpu, "workload_namespace", ns), "workload_pod", pod);
   Row row = {{absl::StrCat("  ", ns, "/", pod)}};
-  for (const char* engine_class : kClasses) {
+  for (const char* engine_class : kEngineClasses) {
     const size_t engines = ValuesOf(kEngines, With(gpu, "class", engine_class), "engine").size();
     const Value busy = Sum(Select(kPodEngines, With(labels, "class", engine_class)));
     row.push_back(Utilisation(busy, engines));

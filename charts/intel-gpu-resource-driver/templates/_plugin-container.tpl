@@ -51,6 +51,7 @@
 {{- $plugin := .Values.kubeletPlugin }}
 {{- $devicePlugin := .Values.devicePlugin -}}
 SYSFS_ROOT: /sysfs
+READY_WHILE_WAITING: "true"
 {{- if $plugin.privileged }}
 DEVFS_ROOT: /devfs
 {{- end }}
@@ -124,6 +125,8 @@ livenessProbe:
   grpc: {port: {{ . }}, service: liveness}
   periodSeconds: 30
   timeoutSeconds: 10
+  # A plugin that hangs holds the lock until it is killed.
+  terminationGracePeriodSeconds: 5
 readinessProbe:
   grpc: {port: {{ . }}, service: readiness}
   periodSeconds: 5

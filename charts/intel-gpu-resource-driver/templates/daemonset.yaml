@@ -9,10 +9,7 @@ metadata:
 spec:
   selector:
     matchLabels: {{- include "intel-gpu.selector" . | nindent 6 }}
-  # One node at a time, so that a release that never becomes ready stops at the first.
-  updateStrategy:
-    type: RollingUpdate
-    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+  updateStrategy: {{- include "intel-gpu.updateStrategy" . | nindent 4 }}
   template:
     metadata:
       labels: {{- include "intel-gpu.podLabels" . | nindent 8 }}

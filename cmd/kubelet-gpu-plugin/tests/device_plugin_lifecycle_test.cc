@@ -1,8 +1,5 @@
 // The device plugin's registration: restarts on either side, a cluster without DRA, and rival plugins.
 
-#include <sys/socket.h>
-#include <sys/un.h>
-
 #include "cmd/kubelet-gpu-plugin/tests/device_plugin_rig.h"
 
 namespace intel_gpu {
@@ -12,16 +9,6 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr char kRival[] = "another plugin serves";
-
-// Closing the result leaves the file behind, as a killed process does.
-Fd Listen(const std::string& path) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  path.copy(address.sun_path, sizeof address.sun_path - 1);
-  Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  EXPECT_EQ(bind(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), 0) << path;
-  EXPECT_EQ(listen(fd.get(), SOMAXCONN), 0);
-  return fd;
-}
 
 class DevicePluginLifecycleTest : public DevicePluginRig {
  protected:
@@ -115,7 +102,7 @@ TEST_F(DevicePluginLifecycleTest, AStopEndsTheStreamsAndRemovesTheSockets) {
 }
 
 TEST_F(DevicePluginLifecycleTest, YieldsToARivalsSocketWhileThatIsLive) {
-  Fd conflicting = Listen(rival_socket_);
+  Fd conflicting = ListenOn(rival_socket_);
   LaunchAlone();
   AwaitYieldingI915();
   EXPECT_TRUE(Exists(rival_socket_));
@@ -134,7 +121,7 @@ TEST_F(DevicePluginLifecycleTest, YieldsToARivalThatOnlyTheKubeletKnows) {
 
 TEST_F(DevicePluginLifecycleTest, YieldsToARivalThatComesLater) {
   StartAlone();
-  Fd conflicting = Listen(rival_socket_);
+  Fd conflicting = ListenOn(rival_socket_);
   AwaitLine(kRival, kI915);
   EXPECT_EQ(manager_.Resources().at(kI915).registrations, 1);
   EXPECT_FALSE(Ready());
@@ -147,7 +134,7 @@ TEST_F(DevicePluginLifecycleTest, YieldsToARivalThatComesLater) {
 }
 
 TEST_F(DevicePluginLifecycleTest, ADeadSocketIsNoRival) {
-  Listen(rival_socket_);
+  ListenOn(rival_socket_);
   StartAlone();
   EXPECT_EQ(Offered(), kOneIdEach);
   EXPECT_THAT(plugin_->log(), Not(HasSubstr(kRival)));

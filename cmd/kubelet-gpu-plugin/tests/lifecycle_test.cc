@@ -9,6 +9,7 @@
 #include <future>
 
 #include "cmd/kubelet-gpu-plugin/tests/rig.h"
+#include "lib/checkpoint/lock.h"
 
 namespace intel_gpu {
 namespace {
@@ -139,8 +140,8 @@ TEST_F(LifecycleTest, IsNotReadyUntilRegistered) {
 TEST_F(LifecycleTest, IsLiveButNotReadyWhileAnotherInstanceHasTheLock) {
   ASSERT_OK(Disk().MakeDirectories(plugin_directory_));
   {
-    const absl::StatusOr<Fd> lock = LockFile(plugin_directory_ + "/lock");
-    ASSERT_OK(lock);
+    checkpoint::Lock lock(plugin_directory_);
+    ASSERT_TRUE(lock.TryAcquire().value());
     Launch();
     AwaitLog("another instance");
     ExpectLiveButNotReady();

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "cmd/kubelet-gpu-plugin/tests/rig.h"
+#include "lib/checkpoint/lock.h"
 
 namespace intel_gpu {
 namespace {
@@ -150,40 +151,15 @@ TEST_F(RecoveryTest, AStaleClaimIsPendingUntilItHasBeenInTheWayForTheTimeout) {
   EXPECT_THAT(Pending(), IsEmpty());
 }
 
-TEST_F(RecoveryTest, ASecondInstanceWaitsAndThenKnowsAllThatTheFirstDid) {
-  const auto first = LaunchSecond();
-  AwaitLog("waiting for another instance");
-  const sim::ClaimId meanwhile = Allocate("meanwhile", {{kB580}});
-  EXPECT_EQ(Prepare(meanwhile).error, "");
-
-  first->Signal(SIGTERM);
-  EXPECT_EQ(first->Wait(), 0);
-  Register();
-  EXPECT_EQ(Recoveries("instance"), 1);
-  ExpectStillHeld();
-  ExpectRefusal(Allocate("late", {{kB580}}), {"default/meanwhile"});
-  Resync();
-  EXPECT_EQ(CountRequests(IsSliceWrite), 1U);
-}
-
-TEST_F(RecoveryTest, AnInstanceWhoseLockAnotherHasTakenEndsAndThatOneGoesOn) {
+TEST_F(RecoveryTest, AnInstanceWhoseLockAnotherHasTakenEndsAndLeavesItsSockets) {
   plugin_->Signal(SIGSTOP);
   ASSERT_OK(Disk().Remove(plugin_directory_ + "/lock"));
-  const size_t watches = CountRequests(IsWatch);
-  const auto first = LaunchSecond();
-  Await("its watch", [&] { return CountRequests(IsWatch) > watches && api_->watches() > 0; });
-  Register();
-  EXPECT_EQ(Unprepare(claim_), "");
-
-  first->Signal(SIGCONT);
-  EXPECT_EQ(first->Wait(), 1);
-  EXPECT_THAT(first->log(), HasSubstr("another instance has taken over"));
-  EXPECT_EQ(FilesNamed(claim_.uid), Strings());
-  // A gRPC server that stops removes whatever is at its paths, so the second has to make its sockets again.
-  const sim::ClaimId next = Allocate("next", {{kA770}});
-  Await("its sockets", [&] { return kubelet_.Prepare({next}).ok(); });
-  Register();
-  EXPECT_EQ(NodesOf(Prepare(next)), kA770Nodes);
+  checkpoint::Lock other(plugin_directory_);
+  ASSERT_TRUE(other.TryAcquire().value());
+  plugin_->Signal(SIGCONT);
+  EXPECT_EQ(plugin_->Wait(), 1);
+  EXPECT_THAT(plugin_->log(), HasSubstr("another instance has taken over"));
+  EXPECT_TRUE(Exists(plugin_directory_ + "/dra.sock"));
 }
 
 TEST_F(RecoveryTest, TheNodeIsDeletedAndMadeAgain) {

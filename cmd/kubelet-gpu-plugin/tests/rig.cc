@@ -1,5 +1,8 @@
 #include "cmd/kubelet-gpu-plugin/tests/rig.h"
 
+#include <sys/socket.h>
+#include <sys/un.h>
+
 #include <csignal>
 #include <stdexcept>
 
@@ -29,6 +32,15 @@ std::string PluginPath() {
 }
 
 Strings Lines(const std::string& text) { return absl::StrSplit(text, '\n', absl::SkipEmpty()); }
+
+Fd ListenOn(const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  EXPECT_EQ(bind(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), 0) << path;
+  EXPECT_EQ(listen(fd.get(), SOMAXCONN), 0);
+  return fd;
+}
 
 bool IsClaimRead(const sim::Request& request) { return absl::StrContains(request.path, "/resourceclaims/"); }
 

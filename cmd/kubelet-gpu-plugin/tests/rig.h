@@ -30,6 +30,8 @@ inline constexpr char kNodeUid[] = "7c1f0b6e-node";
 
 std::string PluginPath();
 Strings Lines(const std::string& text);
+// A socket that accepts nothing. Closing it leaves the file behind, as a killed process does.
+Fd ListenOn(const std::string& path);
 
 bool IsClaimRead(const sim::Request& request);
 bool IsWatch(const sim::Request& request);

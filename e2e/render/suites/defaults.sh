@@ -22,7 +22,7 @@ shows '[(daemonset, all("ServiceAccount")).metadata.namespace, all("ClusterRoleB
 shows 'plugin | [.image, .imagePullPolicy]' "[\"localhost/intel-gpu-resource-driver:$(<"$REPO/VERSION")\",\"IfNotPresent\"]"
 shows 'pod | [.priorityClassName, .enableServiceLinks, .tolerations[0].key]' \
   '["system-node-critical",false,"CriticalAddonsOnly"]'
-shows 'daemonset.spec.updateStrategy.rollingUpdate' '{"maxSurge":0,"maxUnavailable":1}'
+shows 'daemonset.spec.updateStrategy.rollingUpdate' '{"maxSurge":1,"maxUnavailable":0}'
 
 shows 'plugin.securityContext | [.privileged, .allowPrivilegeEscalation, .capabilities, .readOnlyRootFilesystem]' \
   '[false,false,{"drop":["ALL"]},true]'

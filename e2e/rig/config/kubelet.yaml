@@ -12,10 +12,3 @@ clusterDNS: [10.96.0.10] # nothing listens there; it only quiets a warning on ev
 evictionHard: {memory.available: 1Mi}
 imageGCHighThresholdPercent: 100
 volumePluginDir: /run/real-node/volume-plugins
-# A prepare that met an unregistered driver, or a container that ended, is tried again within seconds.
-syncFrequency: 1s
-featureGates: {KubeletCrashLoopBackOffMax: true}
-crashLoopBackOff: {maxContainerRestartPeriod: 1s}
-# A change of a device plugin's list reaches the Node within a second.
-nodeStatusUpdateFrequency: 1s
-nodeStatusReportFrequency: 5m

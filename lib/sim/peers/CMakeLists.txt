@@ -5,4 +5,4 @@ gpu_library(api_server
 gpu_library(peers
   SOURCES cdi_runtime.cc cri_runtime.cc device_manager.cc health_watch.cc kubelet.cc pod_resources.cc process.cc rpc.cc
           xpumd.cc
-  DEPS api_server proto)
+  DEPS api_server kubelet)

@@ -1,6 +1,7 @@
 #include "lib/sim/peers/device_manager.h"
 
 #include <filesystem>
+#include <list>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -17,47 +18,14 @@ namespace {
 namespace pb = v1beta1;
 using Stub = pb::DevicePlugin::Stub;
 
-// One registration, and the stream that follows from it.
-class Connection {
- public:
-  Connection(const std::string& target, Resource resource)
-      : resource_(std::move(resource)), thread_([this, target] { Follow(target); }) {}
-  ~Connection() {
-    context_.TryCancel();
-    thread_.join();
+void SetDevices(Resource& resource, const pb::ListAndWatchResponse& list) {
+  resource.connected = true;
+  resource.devices.clear();
+  for (const pb::Device& device : list.devices()) {
+    resource.devices.push_back({device.id(), device.health()});
+    for (const pb::NUMANode& node : device.topology().nodes()) resource.devices.back().numa_nodes.push_back(node.id());
   }
-
-  Resource resource() const {
-    const std::scoped_lock lock(mutex_);
-    return resource_;
-  }
-
- private:
-  void Follow(const std::string& target) {
-    Stub stub(Dial(target));
-    const auto stream = stub.ListAndWatch(&context_, pb::Empty());
-    for (pb::ListAndWatchResponse list; stream->Read(&list);) Set(true, list);
-    stream->Finish();
-    Set(false, {});
-  }
-
-  void Set(bool connected, const pb::ListAndWatchResponse& list) {
-    const std::scoped_lock lock(mutex_);
-    resource_.connected = connected;
-    resource_.devices.clear();
-    for (const pb::Device& device : list.devices()) {
-      resource_.devices.push_back({device.id(), device.health()});
-      for (const pb::NUMANode& node : device.topology().nodes()) {
-        resource_.devices.back().numa_nodes.push_back(node.id());
-      }
-    }
-  }
-
-  mutable std::mutex mutex_;
-  Resource resource_;
-  grpc::ClientContext context_;
-  std::thread thread_;  // Last, since it uses the rest.
-};
+}
 
 absl::Status Validate(const pb::RegisterRequest& request) {
   if (request.version() != "v1beta1") return Invalid("the version ", Quoted(request.version()), " is not supported");
@@ -113,8 +81,13 @@ class DeviceManager::Service : public pb::Registration::Service {
 
   void Stop() {
     server_.reset();
-    const std::scoped_lock lock(mutex_);
-    connections_.clear();
+    std::unique_lock lock(mutex_);
+    std::list<Client> clients = std::move(all_clients_);
+    for (Client& client : clients) client.context.TryCancel();
+    lock.unlock();
+    for (Client& client : clients) client.thread.join();
+    lock.lock();
+    entries_.clear();
   }
 
   void Refuse(const std::string& error) {
@@ -122,17 +95,25 @@ class DeviceManager::Service : public pb::Registration::Service {
     refusal_ = error;
   }
 
+  void TellPluginsApartBySocket() {
+    const std::scoped_lock lock(mutex_);
+    by_socket_ = true;
+  }
+
   std::map<std::string, Resource> Resources() const {
     const std::scoped_lock lock(mutex_);
     std::map<std::string, Resource> resources;
-    for (const auto& [name, connection] : connections_) resources[name] = connection->resource();
+    for (const auto& [name, entry] : entries_) {
+      if (entry.resource.registrations > 0) resources[name] = entry.resource;
+    }
     return resources;
   }
 
-  absl::StatusOr<std::string> TargetOf(const std::string& resource) const {
-    const Resource found = Resources()[resource];
-    if (!found.connected) return Refused("no plugin serves ", resource);
-    return "unix:" + PathOf(found.endpoint);
+  absl::StatusOr<std::shared_ptr<grpc::Channel>> TargetOf(const std::string& resource) const {
+    const std::scoped_lock lock(mutex_);
+    const auto entry = entries_.find(resource);
+    if (entry == entries_.end() || !entry->second.resource.connected) return Refused("no plugin serves ", resource);
+    return entry->second.endpoint;
   }
 
   grpc::Status Register(grpc::ServerContext*, const pb::RegisterRequest* request, pb::Empty*) override {
@@ -141,38 +122,88 @@ class DeviceManager::Service : public pb::Registration::Service {
   }
 
  private:
+  // One registration, and the stream that follows from it.
+  struct Client {
+    std::string socket;
+    std::shared_ptr<grpc::Channel> channel;
+    grpc::ClientContext context;
+    std::thread thread;  // Last, since it uses the rest.
+  };
+  struct Entry {
+    Resource resource;
+    std::shared_ptr<grpc::Channel> endpoint;  // Where calls go.
+    std::vector<Client*> clients;             // At most one, unless plugins are told apart.
+  };
+
   std::string PathOf(const std::string& name) const { return absl::StrCat(directory_, "/", name); }
 
   // The kubelet calls back before it answers, and the last plugin to register a name has it.
   absl::Status Connect(const pb::RegisterRequest& request) {
     RETURN_IF_ERROR(Validate(request));
-    const std::string target = "unix:" + PathOf(request.endpoint());
-    ASSIGN_OR_RETURN(const auto options, Call(target, &Stub::GetDevicePluginOptions, pb::Empty()));
+    const std::shared_ptr<grpc::Channel> channel = Dial("unix:" + PathOf(request.endpoint()));
+    const auto options = Call(channel, &Stub::GetDevicePluginOptions, pb::Empty());
     const std::scoped_lock lock(mutex_);
     if (!refusal_.empty()) return Refused(refusal_);
-    std::unique_ptr<Connection>& connection = connections_[request.resource_name()];
-    const Resource resource{.endpoint = request.endpoint(),
-                            .prefers = options.get_preferred_allocation_available() &&
-                                       request.options().get_preferred_allocation_available(),
-                            .registrations = connection ? connection->resource().registrations + 1 : 1};
-    connection = std::make_unique<Connection>(target, resource);
+    Entry& entry = entries_[request.resource_name()];
+    if (!by_socket_) entry.clients.clear();
+    RETURN_IF_ERROR(options.status());
+    if (std::ranges::count(entry.clients, request.endpoint(), &Client::socket) > 0)
+      return Refused("device plugin already connected: ", request.endpoint());
+    Client& client = all_clients_.emplace_back();
+    client.socket = entry.resource.endpoint = request.endpoint();
+    client.channel = entry.endpoint = channel;
+    entry.clients.push_back(&client);
+    entry.resource.prefers =
+        options->get_preferred_allocation_available() && request.options().get_preferred_allocation_available();
+    ++entry.resource.registrations;
+    client.thread = std::thread([this, &client, name = request.resource_name()] { Follow(client, name); });
     return absl::OkStatus();
+  }
+
+  void Follow(Client& client, const std::string& name) {
+    Stub stub(client.channel);
+    const auto stream = stub.ListAndWatch(&client.context, pb::Empty());
+    for (pb::ListAndWatchResponse list; stream->Read(&list);) {
+      const std::scoped_lock lock(mutex_);
+      SetDevices(entries_[name].resource, list);
+    }
+    stream->Finish();
+    const std::scoped_lock lock(mutex_);
+    Disconnect(entries_[name], client);
+  }
+
+  void Disconnect(Entry& entry, Client& ended) const {
+    if (entry.clients.empty()) return;
+    Client* const client = by_socket_ ? &ended : entry.clients.back();
+    client->context.TryCancel();
+    std::erase(entry.clients, client);
+    if (!entry.clients.empty()) {
+      entry.endpoint = entry.clients.back()->channel;
+      return;
+    }
+    ++entry.resource.outages;
+    entry.resource.connected = false;
+    entry.resource.devices.clear();
   }
 
   const std::string directory_;
   mutable std::mutex mutex_;
   std::string refusal_;
-  std::map<std::string, std::unique_ptr<Connection>> connections_;
+  bool by_socket_ = false;
+  std::map<std::string, Entry> entries_;
+  std::list<Client> all_clients_;
   std::optional<SocketServer> server_;  // Last, since its threads use the rest.
 };
 
 DeviceManager::DeviceManager(std::string directory) : service_(std::make_unique<Service>(std::move(directory))) {}
 
-DeviceManager::~DeviceManager() = default;
+DeviceManager::~DeviceManager() { Stop(); }
 
 void DeviceManager::Start() { service_->Start(); }
 
 void DeviceManager::Stop() { service_->Stop(); }
+
+void DeviceManager::TellPluginsApartBySocket() { service_->TellPluginsApartBySocket(); }
 
 void DeviceManager::RefuseRegistrations(const std::string& error) { service_->Refuse(error); }
 
@@ -180,7 +211,7 @@ std::map<std::string, Resource> DeviceManager::Resources() const { return servic
 
 absl::StatusOr<DeviceManager::Ids> DeviceManager::Prefer(const std::string& resource, const Ids& available,
                                                          const Ids& required, int size) const {
-  ASSIGN_OR_RETURN(const std::string target, service_->TargetOf(resource));
+  ASSIGN_OR_RETURN(const auto target, service_->TargetOf(resource));
   pb::PreferredAllocationRequest request;
   pb::ContainerPreferredAllocationRequest& container = *request.add_container_requests();
   container.mutable_available_device_ids()->Add(available.begin(), available.end());
@@ -203,7 +234,7 @@ absl::StatusOr<DeviceManager::Ids> DeviceManager::Prefer(const std::string& reso
 
 absl::StatusOr<std::vector<Allocation>> DeviceManager::Allocate(const std::string& resource,
                                                                 const std::vector<Ids>& containers) const {
-  ASSIGN_OR_RETURN(const std::string target, service_->TargetOf(resource));
+  ASSIGN_OR_RETURN(const auto target, service_->TargetOf(resource));
   pb::AllocateRequest request;
   for (const Ids& ids : containers)
     request.add_container_requests()->mutable_devices_ids()->Add(ids.begin(), ids.end());

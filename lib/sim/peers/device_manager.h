@@ -21,7 +21,8 @@ struct Resource {
   std::string endpoint;
   bool prefers = false;  // Both the registration and GetDevicePluginOptions offer GetPreferredAllocation.
   int registrations = 0;
-  bool connected = false;             // Its stream has sent a list, and has not ended.
+  int outages = 0;                    // How often the kubelet has lost the resource, and would have failed a pod.
+  bool connected = false;             // A stream has sent a list, and the kubelet has not disconnected it.
   std::vector<ListedDevice> devices;  // Empty unless it is connected.
 
   std::vector<std::string> HealthyIds() const;
@@ -58,6 +59,8 @@ class DeviceManager {
   void Start();
   // Drops every connection and forgets every resource.
   void Stop();
+  // As from Kubernetes 1.37. Before, the end of any stream disconnects the plugin that registered its resource last.
+  void TellPluginsApartBySocket();
   // Registrations fail with `error` until that is set to empty.
   void RefuseRegistrations(const std::string& error);
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lib/base/files.h"
+#include "lib/kubelet/unix_socket.h"
 #include "lib/sim/peers/eventually.h"
 #include "lib/sim/peers/rpc.h"
 #include "proto/dra.grpc.pb.h"
@@ -68,7 +69,14 @@ absl::StatusOr<PluginInfo> Kubelet::Register() {
   std::string socket;
   absl::StatusOr<pluginregistration::PluginInfo> reply = absl::NotFoundError("no socket has appeared");
   Eventually([&] {
-    for (const std::string& name : ListDirectory(registry).value_or(std::vector<std::string>())) {
+    std::vector<std::string> names = ListDirectory(registry).value_or(std::vector<std::string>());
+    {
+      const std::scoped_lock lock(mutex_);
+      for (const std::string& known : sockets_) {
+        if (std::erase(names, known) > 0) names.push_back(known);
+      }
+    }
+    for (const std::string& name : names) {
       if (name[0] == '.') continue;
       socket = absl::StrCat(registry, "/", name);
       reply = Call("unix:" + socket, &Registration::Stub::GetInfo, pluginregistration::InfoRequest());
@@ -86,12 +94,21 @@ absl::StatusOr<PluginInfo> Kubelet::Register() {
   outcome.set_error(std::string(valid.message()));
   RETURN_IF_ERROR(Call("unix:" + socket, &Registration::Stub::NotifyRegistrationStatus, outcome).status());
   RETURN_IF_ERROR(valid);
-  endpoint_ = info.endpoint;
+  const std::scoped_lock lock(mutex_);
+  sockets_.push_back(BaseName(socket));
+  endpoints_.push_back(info.endpoint);
   return info;
 }
 
+std::string Kubelet::Endpoint() const {
+  const std::scoped_lock lock(mutex_);
+  const auto newest = std::find_if(endpoints_.rbegin(), endpoints_.rend(), kubelet::IsListening);
+  return newest != endpoints_.rend() ? *newest : endpoints_.empty() ? "" : endpoints_.back();
+}
+
 absl::StatusOr<std::map<std::string, Prepared>> Kubelet::Prepare(const std::vector<ClaimId>& claims) const {
-  ASSIGN_OR_RETURN(const auto response, CallWithClaims(endpoint_, &dra::DRAPlugin::Stub::NodePrepareResources, claims));
+  ASSIGN_OR_RETURN(const auto response,
+                   CallWithClaims(Endpoint(), &dra::DRAPlugin::Stub::NodePrepareResources, claims));
   std::map<std::string, Prepared> answers;
   for (const auto& entry : response.claims()) {
     Prepared& prepared = answers[entry.first];
@@ -107,7 +124,7 @@ absl::StatusOr<std::map<std::string, Prepared>> Kubelet::Prepare(const std::vect
 
 absl::StatusOr<std::map<std::string, std::string>> Kubelet::Unprepare(const std::vector<ClaimId>& claims) const {
   ASSIGN_OR_RETURN(const auto response,
-                   CallWithClaims(endpoint_, &dra::DRAPlugin::Stub::NodeUnprepareResources, claims));
+                   CallWithClaims(Endpoint(), &dra::DRAPlugin::Stub::NodeUnprepareResources, claims));
   std::map<std::string, std::string> errors;
   for (const auto& entry : response.claims()) errors[entry.first] = entry.second.error();
   return errors;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,13 +44,14 @@ struct Prepared {
   std::vector<std::string> CdiIds(const std::string& request = "") const;
 };
 
-// Each call makes a new connection. Prepare and Unprepare may be called from several threads at once.
+// Each call makes a new connection, to the instance that registered last among those that listen. Thread-safe.
 class Kubelet {
  public:
   // `root` stands for /var/lib/kubelet.
   explicit Kubelet(std::string root) : root_(std::move(root)) {}
 
-  // Waits for a socket in plugins_registry that answers, checks what it says, and tells it the outcome.
+  // Waits for a socket in plugins_registry that answers, checks what it says, and tells it the outcome. Of two, it
+  // takes the one whose turn was longer ago.
   absl::StatusOr<PluginInfo> Register();
 
   // By UID. An error means that the call failed, or that its reply lacks a claim or has one too many.
@@ -58,8 +60,13 @@ class Kubelet {
   absl::StatusOr<std::map<std::string, std::string>> Unprepare(const std::vector<ClaimId>& claims) const;
 
  private:
-  std::string root_;
-  std::string endpoint_;
+  // Empty if none has registered.
+  std::string Endpoint() const;
+
+  const std::string root_;
+  mutable std::mutex mutex_;
+  std::vector<std::string> sockets_;  // Both in the order of registration.
+  std::vector<std::string> endpoints_;
 };
 
 // A gRPC probe of 127.0.0.1. OK for SERVING, kFailedPrecondition for any other answer, else the call's error.

@@ -20,15 +20,21 @@ inline constexpr auto kCallDeadline = 45s;
 std::shared_ptr<grpc::Channel> Dial(const std::string& target);
 
 template <typename Stub, typename In, typename Out>
-absl::StatusOr<Out> Call(const std::string& target, grpc::Status (Stub::*method)(grpc::ClientContext*, const In&, Out*),
-                         const In& request) {
-  Stub stub(Dial(target));
+absl::StatusOr<Out> Call(const std::shared_ptr<grpc::Channel>& channel,
+                         grpc::Status (Stub::*method)(grpc::ClientContext*, const In&, Out*), const In& request) {
+  Stub stub(channel);
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + kCallDeadline);
   Out response;
   const grpc::Status status = (stub.*method)(&context, request, &response);
   if (!status.ok()) return absl::Status(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
   return response;
+}
+
+template <typename Stub, typename In, typename Out>
+absl::StatusOr<Out> Call(const std::string& target, grpc::Status (Stub::*method)(grpc::ClientContext*, const In&, Out*),
+                         const In& request) {
+  return Call(Dial(target), method, request);
 }
 
 // Serves for as long as it lives, and then removes its socket.

@@ -1,0 +1,16 @@
+// How a starting instance becomes the owner of the state.
+#pragma once
+
+#include "lib/checkpoint/lock.h"
+#include "lib/config/config.h"
+#include "lib/control/status.h"
+#include "lib/kube/api.h"
+
+namespace intel_gpu {
+
+// Returns with the lock, and with the answer of the instance that has yielded it, if one has. `api` is null if nothing
+// needs the API server. `on_blocked` is called when a plugin that cannot yield is all that is still in the way.
+absl::StatusOr<control::Yielded> AcquireState(const config::Config& config, checkpoint::Lock& lock, kube::Api* api,
+                                              const std::function<void()>& on_blocked);
+
+}  // namespace intel_gpu
