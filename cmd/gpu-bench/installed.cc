@@ -12,6 +12,7 @@
 #include "cmd/gpu-bench/subject.h"
 #include "cmd/gpu-sim/uevent.h"
 #include "lib/base/files.h"
+#include "lib/kubelet/unix_socket.h"
 
 namespace intel_gpu::bench {
 namespace {
@@ -52,7 +53,7 @@ void MeasurePrepares(pid_t pid) {
   const std::string token =
       Must(ReadFile(absl::StrCat("/proc/", pid, "/root", kube::kServiceAccountDirectory, "/token"), 1 << 16));
   Cluster cluster(std::string(absl::StripAsciiWhitespace(token)));
-  const Kubelet kubelet("/var/lib/kubelet/plugins/gpu.intel.com/dra.sock");
+  const Kubelet kubelet(intel_gpu::kubelet::SocketsIn("/var/lib/kubelet/plugins/gpu.intel.com", "dra").at(0));
   const std::string node = Variable("NODE_NAME");
   const GpuName gpu = GpuName::Parse(cluster.Published(node).back()).value();
 

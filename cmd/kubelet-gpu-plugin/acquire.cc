@@ -13,8 +13,8 @@ namespace {
 constexpr Duration kRetryInterval = 100ms;
 constexpr Duration kLockInterval = 2ms;  // The kubelet's calls wait meanwhile.
 constexpr Duration kReleaseTime = 10s;
-// An instance that can yield opens its control socket sooner than this after it has taken the lock.
-constexpr Duration kSilence = 3s;
+// An owner that can yield marks itself right after it has taken the lock.
+constexpr Duration kMarkTime = 1s;
 // Intel's driver closes its socket first, and then finishes its calls.
 constexpr Duration kIntelStopTime = 1s;
 
@@ -45,11 +45,12 @@ absl::StatusOr<bool> AcquireBy(checkpoint::Lock& lock, Time deadline) {
 }  // namespace
 
 absl::StatusOr<control::Yielded> AcquireState(const config::Config& config, checkpoint::Lock& lock, kube::Api* api,
-                                              const std::function<void()>& on_blocked) {
+                                              const std::function<void(bool)>& set_blocked) {
   log::Deduplicator error_log;
   Backoff backoff{200ms, 15s};
   Time check_at;
-  std::optional<Time> checked_at;
+  bool checked = false;
+  Time marked_at = Now();
   bool waited = false;
   bool saw_intel = false;
   for (;; std::this_thread::sleep_for(kRetryInterval)) {
@@ -65,23 +66,24 @@ absl::StatusOr<control::Yielded> AcquireState(const config::Config& config, chec
       CountRecovery(Recovery::kInstance);
     }
 
-    if (!checked_at && Now() >= check_at) {
-      const absl::Status checked = CheckApiServer(config, api);
-      error_log.Report(Annotate("the running plugin stays, because this one cannot read its Node", checked));
-      if (checked.ok()) checked_at = Now();
+    if (!checked && Now() >= check_at) {
+      const absl::Status status = CheckApiServer(config, api);
+      error_log.Report(Annotate("the running plugin stays, because this one cannot read its Node", status));
+      checked = status.ok();
       check_at = Now() + backoff.Next();
     }
-    if (!checked_at) continue;
+    const bool can_yield = lock.OwnerCanYield();
+    if (can_yield) marked_at = Now();
+    const bool blocked = checked && Now() >= marked_at + kMarkTime;
+    set_blocked(blocked);
+    if (blocked) error_log.Report(Refused("the running plugin cannot yield, so this one serves once it has ended"));
+    if (!checked || !can_yield) continue;
 
     const absl::StatusOr<control::Yielded> yielded = control::Yield(config.control_socket(), !HasLimits(config.policy));
-    if (yielded.ok()) {
-      ASSIGN_OR_RETURN(const bool released, AcquireBy(lock, Now() + kReleaseTime));
-      if (released) return yielded;
-    } else if (Now() >= *checked_at + kSilence) {
-      error_log.Report(
-          Annotate("the running plugin cannot yield, so this one serves once it has ended", yielded.status()));
-      on_blocked();
-    }
+    log::Debug("asked the running plugin to yield: ", yielded.status().ToString());
+    ASSIGN_OR_RETURN(const bool released, yielded.ok() ? AcquireBy(lock, Now() + kReleaseTime) : false);
+    if (released) return yielded;
+    marked_at = Now();
   }
 }
 

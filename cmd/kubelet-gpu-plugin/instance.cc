@@ -18,9 +18,10 @@ constexpr Duration kCheckInterval = 20ms;
 constexpr Duration kFirstTryAsStandby = 500ms;
 // Longer, and a GPU or the disk hangs. Only the end of the process releases the lock then.
 constexpr Duration kYieldTimeout = 8s;
+constexpr Duration kHungYieldTimeout = 200ms;
 constexpr int kTriesWithPods = 3;
 constexpr Duration kHandOverTimeout = 5s;
-constexpr Duration kRemoveSocketsTimeout = 700ms;
+constexpr Duration kRemoveSocketsTimeout = 1500ms;
 
 }  // namespace
 
@@ -35,7 +36,7 @@ Instance::Instance(Parts parts)
   parts_.loop.Watch(ready_timeout_.fd(), [this] {
     ready_timeout_.Take();
     ready_check_.Wait(ready_check_.Trigger(), Now() + 1s);  // Not on this thread, since the owner may be deadlocked.
-    if (!was_ready_ && lock_.HasStandby())
+    if (!was_ready_ && lock_.HasReadyStandby())
       parts_.fail(Refused("not ready within --handover-timeout; exiting so that the previous plugin serves again"));
   });
   parts_.loop.Watch(yield_timeout_.fd(), [this] {
@@ -45,13 +46,12 @@ Instance::Instance(Parts parts)
 }
 
 absl::Status Instance::Run() {
-  const auto on_blocked = [this] { ready_without_state_ = config_.ready_while_waiting; };
-  ASSIGN_OR_RETURN(const control::Yielded previous, AcquireState(config_, lock_, parts_.api, on_blocked));
+  const auto set_blocked = [this](bool blocked) { ready_without_state_ = blocked && config_.ready_while_waiting; };
+  ASSIGN_OR_RETURN(const control::Yielded previous, AcquireState(config_, lock_, parts_.api, set_blocked));
   ready_without_state_ = false;
-  acquired_at_ = Now();
   has_predecessor_ = lock_.HasStandby();
   if (has_predecessor_) log::Info("the previous instance has yielded");
-  if (previous.ready) ready_timeout_.Set(config_.handover_timeout);
+  if (has_predecessor_) ready_timeout_.Set(config_.handover_timeout);
   const std::string suffix = has_predecessor_ ? kubelet::NewSocketSuffix() : "";
   if (config_.policy.dra) {
     dra_ = new kubelet::Plugin(dispatcher_, parts_.activity,
@@ -69,6 +69,8 @@ absl::Status Instance::Run() {
 }
 
 absl::Status Instance::Own(const std::string& socket_suffix, const std::optional<control::Yielded>& previous) {
+  acquired_at_ = Now();
+  if (parts_.api != nullptr) parts_.api->Resume();
   auto owner =
       std::make_unique<Owner>(Owner::Parts{config_, parts_.host, parts_.version, parts_.activity, lock_, dispatcher_,
                                            parts_.api, dra_, std::bind_front(&Instance::Yield, this), parts_.fail},
@@ -89,13 +91,14 @@ absl::StatusOr<control::Yielded> Instance::Yield(bool restore_limits, const Call
   const bool must_report = has_predecessor_ && config_.healthcheck_port >= 0;
   const Time give_up_at = std::min(caller.deadline, Now() + config_.handover_timeout);
   control::Yielded yielded;
+  bool ready = false;
   for (int tries = 0;; std::this_thread::sleep_for(kCheckInterval)) {
     if (caller.gone() || yield_deadline_.load() != kNever)
       return absl::AbortedError("another instance has asked first");
-    yielded.ready = Ready();
+    ready = Ready();
     const bool is_new = Now() < acquired_at_ + config_.handover_timeout;
     if (Now() >= give_up_at) break;
-    if ((is_new && (!yielded.ready || (must_report && !reported_ready_))) ||
+    if ((is_new && (!ready || (must_report && !reported_ready_))) ||
         WithOwner(std::mem_fn(&Owner::IsBusy)).value_or(false))
       continue;
     // The list is of use only if no Allocate follows it. A busy node may have no such moment.
@@ -107,22 +110,24 @@ absl::StatusOr<control::Yielded> Instance::Yield(bool restore_limits, const Call
     break;
   }
   log::Info("yielding to a new instance");
-  ready_without_state_ = yielded.ready;
+  ready_without_state_ = ready;
   restore_limits_ = restore_limits;
   BeginYield();
   return yielded;
 }
 
 void Instance::BeginYield() {
+  const Duration timeout = WithOwner(std::mem_fn(&Owner::HasHungGpu)) == true ? kHungYieldTimeout : kYieldTimeout;
   Time never = kNever;
-  if (!yield_deadline_.compare_exchange_strong(never, Now() + kYieldTimeout)) return;
-  yield_timeout_.Set(kYieldTimeout);
+  if (!yield_deadline_.compare_exchange_strong(never, Now() + timeout)) return;
+  yield_timeout_.Set(timeout);
   const std::shared_lock lock(owner_mutex_);
   if (owner_) owner_->Stop();
 }
 
 absl::Status Instance::StepDown() {
   dispatcher_.Close();
+  if (parts_.api != nullptr) parts_.api->Suspend();
   const std::shared_ptr<deviceplugin::Manager> resources = owner_->device_plugin();
   if (resources) resources->StopRegistering();
   std::unique_lock owner_lock(owner_mutex_);
@@ -131,7 +136,7 @@ absl::Status Instance::StepDown() {
   owner.reset();
   if (restore_limits_.exchange(false) && config_.policy.may_write() && parts_.host.store.HasOriginalLimits())
     devices::Probe(parts_.host.kernel, parts_.host.store, kYieldTimeout, /*restore_limits=*/true);
-  RETURN_IF_ERROR(lock_.StandBy());
+  RETURN_IF_ERROR(lock_.StandBy(ready_without_state_));
   log::Info("standing by until this pod is deleted");
   if (resources) {
     const std::scoped_lock lock(resources_mutex_);
@@ -156,8 +161,9 @@ absl::StatusOr<bool> Instance::StandBy() {
 // The next owner may be this instance again. Returns once an owner serves, also if there are no resources.
 void Instance::HandOverResources() {
   absl::StatusOr<kubelet::Endpoints> owner;
+  Backoff backoff{kCheckInterval, 2s};
   while (!(owner = control::GetEndpoints(config_.control_socket())).ok() || !owner->complete)
-    std::this_thread::sleep_for(kCheckInterval);
+    std::this_thread::sleep_for(backoff.Next());
   std::unique_lock lock(resources_mutex_);
   const auto managers = std::exchange(old_resources_, {});
   lock.unlock();

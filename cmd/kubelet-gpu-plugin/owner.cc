@@ -10,6 +10,7 @@ namespace intel_gpu {
 namespace {
 
 constexpr Duration kLoopTimeout = 3s;
+constexpr Duration kXpumdTimeout = 500ms;
 // For an Allocate that has waited in the previous owner to arrive here.
 constexpr Duration kForwardTime = 200ms;
 
@@ -65,6 +66,11 @@ absl::Status Owner::Start(const std::optional<control::Yielded>& previous) {
   InstallHook();
   // Before the first scan, so that no change falls between the two.
   absl::StatusOr<kernel::UeventMonitor> uevents = kernel::UeventMonitor::Create();
+  if (config_.health_monitoring) {
+    xpumd_.emplace(config_.xpumd_socket, config_.ignore_health_warning,
+                   std::bind_front(&State::SetXpumdReports, state_.get()));
+    xpumd_->AwaitFirstReport(Now() + kXpumdTimeout);  // Or a GPU that has failed would be healthy for a moment.
+  }
   RETURN_IF_ERROR(node_.Start(previous ? pods_.TakeOver(previous->pod_uses) : pods_.AskFirst()));
   if (previous && device_plugin_) kubelet::Admissions::OfKubelet().Admit(kForwardTime, [] {});
   WatchHardware(std::move(uevents));
@@ -98,10 +104,6 @@ void Owner::WatchHardware(absl::StatusOr<kernel::UeventMonitor> uevents) {
     }
   } else {
     log::Warning(uevents.status().message(), "; changes of the GPUs will be noticed only after minutes");
-  }
-  if (config_.health_monitoring) {
-    xpumd_.emplace(config_.xpumd_socket, config_.ignore_health_warning,
-                   std::bind_front(&State::SetXpumdReports, state_.get()));
   }
 }
 
@@ -159,6 +161,11 @@ bool Owner::Ready() const {
          (!device_plugin_ || device_plugin_->ready());
 }
 
+bool Owner::HasHungGpu() const {
+  return std::ranges::any_of(state_->devices(),
+                             [](const auto& entry) { return entry.second.Has(Fault::Kind::kNotResponding); });
+}
+
 control::PluginStatus Owner::GetStatus() {
   control::PluginStatus status{parts_.dra != nullptr && parts_.dra->registered(), node_.claims().IsCdiIgnored()};
   for (const auto& [address, device] : state_->devices()) {
@@ -173,7 +180,8 @@ control::PluginMetrics Owner::GetMetrics() {
   return {collector_.Collect().Values(), config_.metrics.engines, config_.metrics.pod_usage};
 }
 
-kubelet::Endpoints Owner::GetEndpoints() const {
+std::optional<kubelet::Endpoints> Owner::GetEndpoints() const {
+  if (!parts_.dispatcher.state()) return std::nullopt;  // Or this instance would forward calls to itself.
   kubelet::Endpoints endpoints = device_plugin_ ? device_plugin_->endpoints() : kubelet::Endpoints{.complete = true};
   if (parts_.dra != nullptr) endpoints.dra = parts_.dra->socket_name();
   return endpoints;

@@ -47,6 +47,8 @@ class Owner {
   bool Live();
   bool Ready() const;
   bool IsBusy() const { return node_.IsBusy(); }
+  // Then a thread is stuck in the kernel, and this object cannot be destroyed.
+  bool HasHungGpu() const;
   std::string Scrape() { return collector_.Scrape(); }
   // Null if that API is not served. Its streams have to outlast this object: see Endpoint::HandOver.
   std::shared_ptr<deviceplugin::Manager> device_plugin() const { return device_plugin_; }
@@ -61,7 +63,7 @@ class Owner {
   void Repair();
   control::PluginStatus GetStatus();
   control::PluginMetrics GetMetrics();
-  kubelet::Endpoints GetEndpoints() const;
+  std::optional<kubelet::Endpoints> GetEndpoints() const;
   absl::Status Reset(const PciAddress& address);
 
   // Each member's threads use only the members before it.

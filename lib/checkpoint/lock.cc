@@ -45,35 +45,42 @@ absl::StatusOr<bool> Lock::TryAcquire() {
     if (IsFileAt(file_, path_)) break;
     file_ = Fd();
   }
-  standby_ = Fd();
+  RETURN_IF_ERROR(SetMarks(kOwner, kOwner));
   return true;
 }
 
 void Lock::Release() {
   const std::scoped_lock lock(mutex_);
+  marks_ = Fd();
   flock(file_.get(), LOCK_UN);
 }
 
-// Unlike flock, a lock of fcntl can be tested without taking it.
-absl::Status Lock::StandBy() {
+absl::Status Lock::StandBy(bool ready) {
   const std::scoped_lock lock(mutex_);
-  ASSIGN_OR_RETURN(standby_, Open(standby_path_));
-  const struct flock shared = {.l_type = F_RDLCK};
-  if (fcntl(standby_.get(), F_OFD_SETLK, &shared) != 0) return ErrnoError(errno, "cannot lock " + standby_path_);
+  RETURN_IF_ERROR(SetMarks(kStandby, ready ? kReadyStandby : kStandby));
   flock(file_.get(), LOCK_UN);
   return absl::OkStatus();
 }
 
-bool Lock::HasStandby() const {
+// Unlike flock, a lock of fcntl can be tested without taking it.
+absl::Status Lock::SetMarks(Mark first, Mark last) {
+  ASSIGN_OR_RETURN(Fd marks, Open(marks_path_));
+  const struct flock range = {.l_type = F_RDLCK, .l_start = first, .l_len = last - first + 1};
+  if (fcntl(marks.get(), F_OFD_SETLK, &range) != 0) return ErrnoError(errno, "cannot lock " + marks_path_);
+  marks_ = std::move(marks);
+  return absl::OkStatus();
+}
+
+bool Lock::IsMarked(Mark mark) const {
   const std::scoped_lock lock(mutex_);
-  const Fd opened(standby_.valid() ? -1 : open(standby_path_.c_str(), O_RDONLY | O_CLOEXEC));
-  struct flock conflict = {.l_type = F_WRLCK};
-  return fcntl((standby_.valid() ? standby_ : opened).get(), F_OFD_GETLK, &conflict) == 0 && conflict.l_type != F_UNLCK;
+  const Fd opened(marks_.valid() ? -1 : open(marks_path_.c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock range = {.l_type = F_WRLCK, .l_start = mark, .l_len = 1};
+  return fcntl((marks_.valid() ? marks_ : opened).get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
 absl::Status Lock::Repair() {
   const std::scoped_lock lock(mutex_);
-  if (IsFileAt(file_, path_)) return absl::OkStatus();
+  if (IsFileAt(file_, path_)) return IsFileAt(marks_, marks_path_) ? absl::OkStatus() : SetMarks(kOwner, kOwner);
   const absl::Status taken = absl::AbortedError("another instance has taken over " + path_);
   if (Exists(path_)) return taken;
   ASSIGN_OR_RETURN(Fd file, Open(path_));
@@ -81,7 +88,7 @@ absl::Status Lock::Repair() {
   if (!locked) return taken;
   file_ = std::move(file);
   Recovered(Recovery::kFile, path_, " was removed; it is made again");
-  return absl::OkStatus();
+  return SetMarks(kOwner, kOwner);
 }
 
 }  // namespace intel_gpu::checkpoint

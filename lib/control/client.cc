@@ -71,15 +71,14 @@ absl::StatusOr<Yielded> Yield(const std::string& socket, bool restore_limits) {
   pb::YieldRequest request;
   request.set_restore_limits(restore_limits);
   ASSIGN_OR_RETURN(const pb::YieldResponse response, kubelet::Call(socket, &pb::Handover::Stub::Yield, request, 1min));
-  return Yielded{response.ready(), response.has_pod_uses() ? std::optional(Decode(response.pod_uses())) : std::nullopt};
+  return Yielded{response.has_pod_uses() ? std::optional(Decode(response.pod_uses())) : std::nullopt};
 }
 
 absl::StatusOr<kubelet::Endpoints> GetEndpoints(const std::string& socket) {
   ASSIGN_OR_RETURN(const pb::Endpoints response,
                    kubelet::Call(socket, &pb::Handover::Stub::GetEndpoints, pb::Empty(), 1s));
   kubelet::Endpoints endpoints{.dra = response.dra(), .complete = response.complete()};
-  for (const pb::ResourceEndpoint& entry : response.resources())
-    endpoints.resources[entry.resource()] = {entry.socket(), entry.second_socket()};
+  for (const pb::ResourceEndpoint& entry : response.resources()) endpoints.resources[entry.resource()] = entry.socket();
   return endpoints;
 }
 

@@ -88,20 +88,19 @@ class HandoverService : public pb::Handover::Service {
     const CallContext caller{kubelet::DeadlineOf(*context), [context] { return context->IsCancelled(); }};
     const absl::StatusOr<Yielded> yielded = handlers_.yield(request->restore_limits(), caller);
     if (!yielded.ok()) return {grpc::ABORTED, ValidUtf8(yielded.status().message())};
-    response->set_ready(yielded->ready);
     if (yielded->pod_uses) Encode(*yielded->pod_uses, *response->mutable_pod_uses());
     return grpc::Status::OK;
   }
 
   grpc::Status GetEndpoints(grpc::ServerContext*, const pb::Empty*, pb::Endpoints* response) override {
-    const kubelet::Endpoints endpoints = handlers_.endpoints();
-    response->set_dra(endpoints.dra);
-    response->set_complete(endpoints.complete);
-    for (const auto& [name, sockets] : endpoints.resources) {
+    const std::optional<kubelet::Endpoints> endpoints = handlers_.endpoints();
+    if (!endpoints) return {grpc::UNAVAILABLE, "this instance is yielding"};
+    response->set_dra(endpoints->dra);
+    response->set_complete(endpoints->complete);
+    for (const auto& [name, socket] : endpoints->resources) {
       pb::ResourceEndpoint& entry = *response->add_resources();
       entry.set_resource(name);
-      entry.set_socket(sockets.socket);
-      entry.set_second_socket(sockets.second_socket);
+      entry.set_socket(socket);
     }
     return grpc::Status::OK;
   }

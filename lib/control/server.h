@@ -20,7 +20,7 @@ class Server {
     std::function<absl::Status(const PciAddress&, bool cordoned)> set_cordoned;
     std::function<absl::Status(const PciAddress&)> reset;
     std::function<absl::StatusOr<Yielded>(bool restore_limits, const CallContext&)> yield;
-    std::function<kubelet::Endpoints()> endpoints;
+    std::function<std::optional<kubelet::Endpoints>()> endpoints;  // Empty while it takes no calls.
   };
 
   Server(std::string socket, const Handlers& handlers);

@@ -20,7 +20,6 @@ struct PluginStatus {
 
 // What the owner of the state tells the instance that it yields to.
 struct Yielded {
-  bool ready = false;
   std::optional<PodUses> pod_uses;  // As of its last Allocate.
 };
 

@@ -1,5 +1,7 @@
 #include "lib/deviceplugin/manager.h"
 
+#include <thread>
+
 #include "lib/deviceplugin/resources.h"
 #include "lib/deviceplugin/sockets.h"
 
@@ -8,6 +10,8 @@ namespace {
 
 // A kubelet that is restarting, or has yet to notice that our last connection ended, is not worth a warning.
 constexpr int kQuietFailures = 3;
+// The kubelet may have chosen our endpoint for a call just before the successor registered.
+constexpr Duration kLastCallDelay = 100ms;
 
 }  // namespace
 
@@ -25,10 +29,10 @@ void Manager::StopRegistering() {
 }
 
 void Manager::HandOver(const kubelet::Endpoints& owner) {
+  std::this_thread::sleep_for(kLastCallDelay);
   const std::scoped_lock lock(mutex_);
   for (const auto& [name, endpoint] : endpoints_) {
-    const auto successor = owner.resources.find(name);
-    if (successor != owner.resources.end()) error_log_.Report(endpoint->HandOver(successor->second));
+    if (owner.resources.contains(name)) endpoint->HandOver();
   }
   endpoints_.clear();
 }
@@ -38,20 +42,21 @@ kubelet::Endpoints Manager::endpoints() const {
   return registered_;
 }
 
-absl::Status Manager::RepairEach() {
+absl::Status Manager::RepairEach(bool& awaits_predecessor) {
   const std::scoped_lock lock(mutex_);
   if (stop_.raised()) return absl::OkStatus();
   for (const auto& [name, plugin_devices] : ResourcesOf(source_.state->devices(), source_.policy)) {
     std::unique_ptr<Endpoint>& endpoint = endpoints_[name];
     if (!endpoint) endpoint = std::make_unique<Endpoint>(source_, name, [this] { Repair(); });
   }
-  RemoveDeadSockets(source_.directory);
   absl::Status status;
   kubelet::Endpoints registered;
   for (const auto& [name, endpoint] : endpoints_) {
     status.Update(endpoint->Repair());
-    if (const auto sockets = endpoint->sockets()) registered.resources[name] = *sockets;
+    if (const auto socket = endpoint->socket()) registered.resources[name] = *socket;
+    awaits_predecessor |= endpoint->awaits_predecessor();
   }
+  if (status.ok()) RemoveDeadSockets(source_.directory);  // Until then they tell whose devices the kubelet still has.
   registered.complete = status.ok();
   const std::scoped_lock registered_lock(registered_mutex_);
   registered_ = std::move(registered);
@@ -59,10 +64,11 @@ absl::Status Manager::RepairEach() {
 }
 
 void Manager::RepairNow() {
-  const absl::Status status = RepairEach();
+  bool awaits_predecessor = false;
+  const absl::Status status = RepairEach(awaits_predecessor);
   failures_ = status.ok() ? 0 : failures_ + 1;
   if (status.ok() || failures_ > kQuietFailures) error_log_.Report(status);
-  if (status.ok()) return backoff_.Reset();
+  if (status.ok() && !awaits_predecessor) return backoff_.Reset();
   if (!stop_.Wait(Now() + backoff_.Next())) Repair();
 }
 

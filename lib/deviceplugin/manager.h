@@ -32,7 +32,7 @@ class Manager {
 
  private:
   void RepairNow();
-  absl::Status RepairEach();
+  absl::Status RepairEach(bool& awaits_predecessor);
 
   const Source source_;
   EventFd stop_;

@@ -1,5 +1,7 @@
 #include "lib/deviceplugin/service.h"
 
+#include <atomic>
+
 #include "absl/strings/str_join.h"
 #include "lib/base/log.h"
 #include "lib/deviceplugin/resources.h"
@@ -65,13 +67,14 @@ class Service : public pb::DevicePlugin::Service {
 
   grpc::Status ListAndWatch(grpc::ServerContext* context, const pb::Empty*,
                             grpc::ServerWriter<pb::ListAndWatchResponse>* writer) override {
+    const int stream = ++streams_;
     std::optional<std::vector<PluginDevice>> sent;
     kubelet::FollowDevices(*context, *source_.state, stop_, [&] {
       const std::vector<PluginDevice> plugin_devices = ResourcesOf(source_.state->devices(), source_.policy)[resource_];
       const bool ok = std::exchange(sent, plugin_devices) == plugin_devices || writer->Write(ToMessage(plugin_devices));
       return ok ? std::optional(kCancelCheckInterval) : std::nullopt;
     });
-    if (!stop_.raised()) on_abandoned_();
+    if (stream == streams_ && !stop_.raised()) on_abandoned_();
     return grpc::Status::OK;
   }
 
@@ -97,7 +100,7 @@ class Service : public pb::DevicePlugin::Service {
         return {owner.complete ? grpc::FAILED_PRECONDITION : grpc::UNAVAILABLE,
                 absl::StrCat("the new plugin does not serve ", kDriverName, "/", resource_)};
       }
-      return kubelet::Forward(*context, absl::StrCat(source_.directory, "/", endpoint->second.socket),
+      return kubelet::Forward(*context, absl::StrCat(source_.directory, "/", endpoint->second),
                               &pb::DevicePlugin::Stub::Allocate, *request, *response);
     };
     return source_.dispatcher.Dispatch(
@@ -169,6 +172,7 @@ class Service : public pb::DevicePlugin::Service {
   const std::string resource_;
   const EventFd& stop_;
   const std::function<void()> on_abandoned_;
+  std::atomic<int> streams_ = 0;  // Opened so far.
 };
 
 }  // namespace

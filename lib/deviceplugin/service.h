@@ -20,7 +20,7 @@ struct Source {
   std::string socket_suffix;
 };
 
-// Streams end when `stop` is raised. `on_abandoned` is called when the kubelet has dropped one.
+// Streams end when `stop` is raised. `on_abandoned` is called when the kubelet has dropped the newest.
 std::unique_ptr<grpc::Service> NewService(const Source& source, std::string resource, const EventFd& stop,
                                           std::function<void()> on_abandoned);
 

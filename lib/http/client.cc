@@ -20,14 +20,14 @@ absl::StatusOr<std::string> Serialize(const Url& url, const Request& request) {
 
 }  // namespace
 
-absl::StatusOr<Response> Client::Send(const Request& request, Time deadline) {
+absl::StatusOr<Response> Client::Send(const Request& request, Time deadline, const EventFd* interrupt) {
   std::unique_lock lock(mutex_);
   if (!freed_.wait_until(lock, deadline, [&] { return busy_ < kMaxBusy; })) {
     return absl::DeadlineExceededError("no answer in time to earlier requests");
   }
   ++busy_;
   lock.unlock();
-  absl::StatusOr<Response> response = Exchange(request, {deadline}, nullptr);
+  absl::StatusOr<Response> response = Exchange(request, {deadline, interrupt}, nullptr);
   lock.lock();
   --busy_;
   freed_.notify_one();

@@ -27,7 +27,7 @@ class Client {
   void Renew(Tls tls);
 
   // Waits its turn while all connections are busy.
-  absl::StatusOr<Response> Send(const Request& request, Time deadline);
+  absl::StatusOr<Response> Send(const Request& request, Time deadline, const EventFd* interrupt = nullptr);
   // For a reply that goes on for long. It keeps no other request waiting.
   absl::StatusOr<Response> Follow(const Request& request, Limit limit, const Sink& sink);
 

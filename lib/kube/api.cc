@@ -52,14 +52,15 @@ absl::StatusOr<http::Response> Api::Call(http::Request request, http::Limit limi
     const std::optional<Time> turn = limiter_->Reserve(Now(), limit.deadline);
     lock.unlock();
     if (!turn) return absl::ResourceExhaustedError("--kube-api-qps allows no request in time");
-    std::this_thread::sleep_until(*turn);
+    suspended_.Wait(*turn);
   }
+  if (suspended_.raised()) return absl::CancelledError("interrupted");
   request.headers = {{"Accept", "application/json"}, {"User-Agent", user_agent_}};
   if (!request.body.empty()) request.headers["Content-Type"] = "application/json";
   const auto attempt = [&](const std::string& token) {
     if (!token.empty()) request.headers["Authorization"] = "Bearer " + token;
     return sink ? client_.Follow(request, limit, sink)
-                : client_.Send(request, std::min(limit.deadline, Now() + kAttempt));
+                : client_.Send(request, std::min(limit.deadline, Now() + kAttempt), &suspended_);
   };
 
   const std::string token = token_.Get();
@@ -70,7 +71,7 @@ absl::StatusOr<http::Response> Api::Call(http::Request request, http::Limit limi
     response = attempt(token);
   }
   // A watch that we end ourselves has had its reply.
-  const int code = response.ok() ? response->status : absl::IsCancelled(response.status()) ? 200 : 0;
+  const int code = response.ok() ? response->status : sink && absl::IsCancelled(response.status()) ? 200 : 0;
   if (activity_ != nullptr) activity_->api_requests.Count({sink ? "WATCH" : request.method, code});
   log::Debug(request.method, " ", request.target, ": ",
              response.ok() ? absl::StrCat(response->status) : response.status().message());
@@ -94,7 +95,7 @@ absl::StatusOr<Json> Api::GetWithRetry(const std::string& path, const CallContex
     const Time again = Now() + RetryAfter(reply.status()) + backoff.Next();
     if (again >= caller.deadline) return reply;
     for (; Now() < again; std::this_thread::sleep_until(std::min(again, Now() + kCancelPoll))) {
-      if (caller.gone()) return reply;
+      if (caller.gone() || suspended_.raised()) return reply;
     }
   }
 }

@@ -38,6 +38,10 @@ class Api {
   // OK when the server ends the stream. An ERROR event, or an error from `events`, is returned.
   absl::Status Watch(const std::string& path, http::Limit limit, const Events& events);
 
+  // In between, the requests under way and all new ones fail at once with kCancelled.
+  void Suspend() { suspended_.Raise(); }
+  void Resume() { suspended_.Take(); }
+
   void CountSliceWrite() {
     if (activity_ != nullptr) ++activity_->slice_writes;
   }
@@ -55,6 +59,7 @@ class Api {
   Token token_;
   const std::string user_agent_;
   Activity* const activity_;
+  EventFd suspended_;
   std::mutex limiter_mutex_;
   std::optional<RateLimiter> limiter_;
 };

@@ -40,7 +40,7 @@ void Publisher::Run() {
   Time earliest;
   while (!stop_.Wait(*rounds.Reserve(std::max(Now(), earliest)))) {
     const absl::Status status = PublishAndWatch();
-    if (status.ok()) continue;
+    if (status.ok() || absl::IsCancelled(status)) continue;
     gates_ = {};
     // A conflict or an expired watch only means "list again", unless it keeps happening.
     if (++failures_ <= kQuietFailures && (absl::IsAborted(status) || absl::IsOutOfRange(status))) continue;

@@ -17,14 +17,9 @@ namespace intel_gpu::kubelet {
 
 // Where the owner serves the kubelet. Sockets are given by their file names.
 struct Endpoints {
-  struct OfResource {
-    std::string socket;
-    std::string second_socket;  // See deviceplugin::Endpoint::HandOver.
-  };
-
-  std::string dra;                              // Empty if DRA is turned off.
-  std::map<std::string, OfResource> resources;  // Those that are registered.
-  bool complete = false;                        // No other resource is still to be registered.
+  std::string dra;                               // Empty if DRA is turned off.
+  std::map<std::string, std::string> resources;  // Those that are registered.
+  bool complete = false;                         // No other resource is still to be registered.
 };
 
 // Thread-safe.

@@ -80,7 +80,7 @@ GrpcServer::Result GrpcServer::OnSockets(const std::vector<std::string>& paths, 
 }
 
 GrpcServer::~GrpcServer() {
-  if (server_) server_->Shutdown(std::chrono::system_clock::now() + 500ms);
+  if (server_) server_->Shutdown(std::chrono::system_clock::now() + grace_period_);
 }
 
 bool GrpcServer::OwnsSockets() const {

@@ -30,8 +30,10 @@ class GrpcServer {
   // The sockets appear in this order, in directories that are made if need be, and replace what is there.
   static Result OnSockets(const std::vector<std::string>& paths, const Services& services);
 
-  // Removes the sockets, gives calls half a second to end, cancels the rest and waits for their handlers.
+  // Removes the sockets, gives calls the grace period to end, cancels the rest and waits for their handlers.
   ~GrpcServer();
+
+  void set_grace_period(Duration period) { grace_period_ = period; }
 
   // True while each path still leads to the socket that this server made.
   bool OwnsSockets() const;
@@ -43,6 +45,7 @@ class GrpcServer {
 
   std::unique_ptr<grpc::Server> server_;
   std::map<std::string, ino_t> sockets_;
+  Duration grace_period_ = 500ms;
 };
 
 }  // namespace intel_gpu::kubelet

@@ -54,7 +54,10 @@ void Listener::Run() {
   Backoff backoff(1s, 10s);  // Most nodes never have it.
   bool first = true;
   do {
-    if (Listen()) {
+    const bool heard = Listen();
+    if (stop_.raised()) return;  // The reports stand, and the next owner of the state hears them again.
+    tried_.Raise();
+    if (heard) {
       log::Info("xpumd has gone, and its reports with it");
       sink_({});
       backoff.Reset();
@@ -81,6 +84,7 @@ bool Listener::Listen() {
         xpumd_reports[*address] = ToReport(device, ignore_warnings_);
     }
     sink_(xpumd_reports);
+    tried_.Raise();
   }
   call.TryCancel();  // After a message that cannot be parsed, the stream would stay open.
   log::Debug("the stream from xpumd has ended: ", stream->Finish().error_message());

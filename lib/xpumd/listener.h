@@ -24,6 +24,9 @@ class Listener {
   Listener(std::string socket, bool ignore_warnings, std::function<void(const XpumdReports&)> sink);
   ~Listener();
 
+  // Returns when `sink` has had the first message, or xpumd turns out not to be there.
+  void AwaitFirstReport(Time deadline) const { tried_.Wait(deadline); }
+
  private:
   void Run();
   // True if xpumd said anything.
@@ -34,6 +37,7 @@ class Listener {
   const bool ignore_warnings_;
   const std::function<void(const XpumdReports&)> sink_;
   EventFd stop_;
+  EventFd tried_;
   std::mutex mutex_;
   grpc::ClientContext* call_ = nullptr;
   std::thread thread_{[this] { Run(); }};

@@ -1,6 +1,7 @@
 // An upgrade with maxSurge: the new instance starts beside the old one, and either may fail at any step.
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -11,6 +12,7 @@
 #include "cmd/kubelet-gpu-plugin/tests/device_plugin_rig.h"
 #include "lib/checkpoint/lock.h"
 #include "lib/sim/peers/health_watch.h"
+#include "lib/sim/peers/xpumd.h"
 
 namespace intel_gpu {
 namespace {
@@ -262,6 +264,57 @@ TEST_F(HandoverTest, APluginThatIsNotReadyInTimeGivesTheNodeBack) {
   ExpectGuarantees();
 }
 
+TEST_F(HandoverTest, ABadReleaseThatRestartsIsNeverReadyAndGivesTheNodeBackEachTime) {
+  StartOld();
+  const Strings bad = {"--ready-while-waiting", "--handover-timeout=1s"};
+  LaunchNew(bad);
+  for (int restart = 0; restart < 2; ++restart) {
+    ASSERT_TRUE(sim::Eventually([&] {
+      EXPECT_FALSE(IsReady(port_));
+      return !plugin_->Running();
+    }));
+    EXPECT_THAT(plugin_->log(), HasSubstr("not ready within --handover-timeout"));
+    if (restart == 0) Launch(bad);
+  }
+  DropNew();
+  ExpectGuarantees();
+}
+
+TEST_F(HandoverTest, AnOwnerThatIsStillLoadingIsNotTakenForOneThatCannotYield) {
+  UseMachine("three-gpus");
+  const Fd hang = HangIgpu(machine_);
+  Launch();
+  Await("the lock", [&] { return checkpoint::Lock(plugin_directory_).OwnerCanYield(); });
+  LaunchNew({"--ready-while-waiting"});
+  ASSERT_TRUE(old_->WaitForLog("published"));
+  EXPECT_FALSE(IsReady(port_));
+  EXPECT_THAT(plugin_->log(), Not(HasSubstr("cannot yield")));
+}
+
+TEST_F(HandoverTest, ASlowApiServerDoesNotHoldUpTheOldPlugin) {
+  StartOld();
+  const auto is_list = [](const sim::Request& request) {
+    return request.path.ends_with("/resourceslices") && !IsWatch(request);
+  };
+  const size_t lists = CountRequests(is_list);
+  ReplyWith({.delivery = sim::Delivery::kHang}, is_list, 1);
+  Await("a watch", [&] { return api_->watches() > 0; });
+  api_->ExpireWatches();
+  Await("the list", [&] { return CountRequests(is_list) > lists; });
+  Upgrade();
+}
+
+TEST_F(HandoverTest, AGpuThatXpumdReportsAsFailedIsNeverPublishedAsHealthy) {
+  sim::Xpumd xpumd(directory_ / "xpumd.sock");
+  xpumd.Report({{"0000:07:00.0", "e20b", {{.severity = sim::XpumdVerdict::kFailed}}}});
+  xpumd.Start();
+  const Strings flags = {"--health-monitoring", "--xpumd-socket", directory_ / "xpumd.sock"};
+  StartOld(flags);
+  Upgrade(flags);
+  EXPECT_EQ(CountRequests(IsSliceWrite), 1U);
+  EXPECT_THAT(old_->log(), Not(HasSubstr("xpumd has gone")));
+}
+
 TEST_F(HandoverTest, CallsWaitWhileTheNewPluginHangsAndTheOldOneThenAnswers) {
   StartOld();
   // Only the new instance reads this directory.
@@ -290,14 +343,15 @@ TEST_F(HandoverTest, AnOldPluginWithAHungGpuExitsSoThatTheNewOneCanServe) {
 }
 
 TEST_F(HandoverTest, APluginThatOnlyHoldsTheLockIsReplacedOnceTheDaemonSetRemovesIt) {
-  checkpoint::Lock lock(plugin_directory_);
-  ASSERT_TRUE(lock.TryAcquire().value());
+  Put(plugin_directory_ + "/lock", "");
+  Fd lock(open((plugin_directory_ + "/lock").c_str(), O_RDONLY | O_CLOEXEC));
+  ASSERT_EQ(flock(lock.get(), LOCK_EX), 0);
   Launch({"--ready-while-waiting"});
   AwaitReady();
   EXPECT_THAT(plugin_->log(), HasSubstr("cannot yield"));
   EXPECT_THAT(FilesNamed("gpu.intel.com-"), IsEmpty());
   EXPECT_EQ(CountRequests(IsSliceWrite), 0U);
-  lock.Release();
+  lock = Fd();
   Register();
   Await("the slice", [&] { return Published().size() == 3; });
 }
@@ -360,7 +414,7 @@ constexpr Step kSteps[] = {{"Waiting", false, "waiting for another instance"},
                            {"Released", true, "standing by"},
                            {"Loading", false, "has yielded"},
                            {"Serving", false, "registered gpu.intel.com/i915"},
-                           {"HandedOver", true, "has handed over"}};
+                           {"HandedOver", true, "has handed over"}};  // The new one has yet to register again.
 
 class KillTest : public HandoverTest, public testing::WithParamInterface<Step> {
  protected:
@@ -389,7 +443,7 @@ TEST_P(KillTest, TheNewPluginGoesOnWithoutTheOld) {
   LaunchNew();
   AwaitStep();
   old_.reset();
-  churn.Stop();
+  churn.Stop();  // The calls that were in the old instance have failed, and the kubelet repeats them.
   Register();
   // Only the minute's timer would find the sockets of a process that was killed.
   ASSERT_OK(Disk().Remove(SpecPath(running_)));

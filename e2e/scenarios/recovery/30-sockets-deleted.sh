@@ -4,7 +4,7 @@
 use_machine igpu-a770
 start_pods card old
 spec=$(spec_of "$(claim_of old .metadata.uid)")
-sockets=("$PLUGIN_DIR/dra.sock" /var/lib/kubelet/plugins_registry/gpu.intel.com-reg.sock)
+sockets=("$PLUGIN_DIR"/dra*.sock /var/lib/kubelet/plugins_registry/gpu.intel.com*-reg.sock)
 restarts=$(plugin_status .restartCount)
 
 rm "${sockets[@]}" "$CDI_DIR"/*
