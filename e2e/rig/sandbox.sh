@@ -117,11 +117,12 @@ mask_host_directories() {
   mkdir /run/cdi
 }
 
+# A bridge without an address of its own takes that of a port. Pods would lose it for seconds when that port's pod ends.
 make_network() {
   ip -batch - <<IP
 link set lo up
 address add $SERVICE_IP/32 dev lo
-link add node0 type bridge
+link add node0 address 02:00:00:00:00:01 type bridge
 address add $NODE_IP/16 dev node0
 link set node0 up
 IP
