@@ -154,6 +154,8 @@ kubeletPlugin:
   priorityClassName: system-node-critical
   # Annotations of the pod.
   podAnnotations: {}
+  # More labels of the pod. They cannot change a label of the DaemonSet's selector.
+  podLabels: {}
   # The DaemonSet's update strategy. Empty starts the new pod beside the old one, on one node at a time.
   updateStrategy: {}
   # Labels that a node must have to get the plugin.
@@ -206,6 +208,16 @@ metrics:
       allowCrossNamespaceImport: true
       # The folder in Grafana. Empty means one named after the GrafanaDashboard's namespace.
       folder: ""
+
+networkPolicy:
+  # Adds a NetworkPolicy for the plugin's pods. It admits the probes and the scrapers, and lets the plugin call the API server.
+  enabled: false
+  # The NetworkPolicy peers that may connect to the metrics port. Empty means none. For example:
+  #   - {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}
+  scrapers: []
+  # The egress rule for the API server's endpoints, as in {to: [{ipBlock: {cidr: 192.0.2.0/28}}], ports: [{port: 6443}]}.
+  # Empty allows every address and port.
+  apiServer: {}
 
 # Lets a pod ask for a GPU under resources.limits, without a claim. Needs the feature gate DRAExtendedResource.
 enableDRAExtendedResources: false

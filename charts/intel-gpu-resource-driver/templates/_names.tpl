@@ -25,8 +25,16 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
+{{/* Takes a list of the root scope and the user's labels, which win over ours. */}}
+{{- define "intel-gpu.labelsWith" -}}
+{{ mergeOverwrite (include "intel-gpu.labels" (first .) | fromYaml) (last . | default dict) | toYaml }}
+{{- end }}
+
+{{/* The selector's labels win over the user's, which win over ours. */}}
 {{- define "intel-gpu.podLabels" -}}
-{{ merge (include "intel-gpu.selector" . | fromYaml) (include "intel-gpu.labels" . | fromYaml) | toYaml }}
+{{- $labels := include "intel-gpu.labelsWith" (list . .Values.kubeletPlugin.podLabels) | fromYaml }}
+{{- range $key, $value := include "intel-gpu.selector" . | fromYaml }}{{ $_ := set $labels $key $value }}{{ end }}
+{{- toYaml $labels }}
 {{- end }}
 
 {{- define "intel-gpu.image" -}}

@@ -1,7 +1,7 @@
 {{/* One line for each value that passes the schema and yet looks like a mistake. */}}
 {{- define "intel-gpu.warnings" }}
 {{- $sections := list "kubeletPlugin" "cdi" "image" "serviceAccount" "openshift" "nodeFeatureRules"
-  "dra" "deviceClasses" "devicePlugin" "extendedResources" "metrics" }}
+  "dra" "deviceClasses" "devicePlugin" "extendedResources" "metrics" "networkPolicy" }}
 {{- $known := concat $sections (list "nameOverride" "fullnameOverride" "selectorLabelsOverride" "imagePullSecrets"
   "enableDRAExtendedResources" "extendedResourceName" "gpus" "nfd" "xpumdEnabled") }}
 {{- /* These come from a parent chart, or configure a subchart of Intel's that is off. */}}
@@ -48,6 +48,17 @@ WARNING: gpus: rule {{ add1 $index }}'s `vfio: never` misses the GPUs of rule {{
 {{- $dashboard := or .dashboard.enabled (.dashboard.grafanaOperator).enabled }}
 {{- if and (not .enabled) (or .engines .podUsage .podMonitor.enabled .alerts.enabled $dashboard) }}
 WARNING: the other values under metrics have no effect without metrics.enabled.
+{{- end }}
+{{- end }}
+
+{{- if and .Values.networkPolicy.enabled (not .Values.networkPolicy.scrapers) .Values.metrics.enabled .Values.metrics.podMonitor.enabled }}
+WARNING: networkPolicy.scrapers is empty, so Prometheus cannot reach the metrics port.
+{{- end }}
+
+{{- $selector := include "intel-gpu.selector" . | fromYaml }}
+{{- range $key, $value := .Values.kubeletPlugin.podLabels }}
+{{- if and (hasKey $selector $key) (ne (get $selector $key) $value) }}
+WARNING: kubeletPlugin.podLabels.{{ $key }} has no effect, because the DaemonSet's selector sets that label.
 {{- end }}
 {{- end }}
 

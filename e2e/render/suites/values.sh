@@ -104,6 +104,8 @@ effect kubeletPlugin.priorityClassName '"high"' pod.priorityClassName high
 effect kubeletPlugin.priorityClassName '""' pod.priorityClassName null
 effect kubeletPlugin.podAnnotations '{"a":"b"}' daemonset.spec.template.metadata.annotations \
   '{"a":"b","gpu.intel.com/rules":"[]","kubectl.kubernetes.io/default-container":"kubelet-plugin"}'
+effect kubeletPlugin.podLabels '{"a":"b"}' 'daemonset.spec.template.metadata.labels | [.a, .app]' '["b","intel-gpu-resource-driver"]'
+effect kubeletPlugin.updateStrategy '{"type":"OnDelete"}' daemonset.spec.updateStrategy '{"type":"OnDelete"}'
 effect kubeletPlugin.nodeSelector '{"gpu":"true"}' pod.nodeSelector '{"gpu":"true"}'
 affinity='{"nodeAffinity":{"preferredDuringSchedulingIgnoredDuringExecution":[{"preference":{},"weight":1}]}}'
 effect kubeletPlugin.affinity "$affinity" pod.affinity "$affinity"
@@ -175,6 +177,13 @@ selector='{"matchExpressions":[{"key":"a","operator":"Exists"}],"matchLabels":{"
 effect "$key.instanceSelector" "$selector" "$dashboard.spec.instanceSelector" "$selector" --set "$key.enabled=true"
 effect "$key.allowCrossNamespaceImport" false "$dashboard.spec.allowCrossNamespaceImport" false --set "$key.enabled=true"
 effect "$key.folder" '"Nodes: GPUs"' "$dashboard.spec.folder" 'Nodes: GPUs' --set "$key.enabled=true"
+
+# The NetworkPolicy. network.sh has more on it.
+policy='all("NetworkPolicy")' peers='[{"ipBlock":{"cidr":"192.0.2.0/28"}}]'
+effect networkPolicy.enabled true "$policy.metadata.namespace" gpus
+effect networkPolicy.scrapers "$peers" "$policy.spec.ingress[1].from" "$peers" --set networkPolicy.enabled=true
+rule='{"ports":[{"port":6443}],"to":'$peers'}'
+effect networkPolicy.apiServer "$rule" "$policy.spec.egress" "[$rule]" --set networkPolicy.enabled=true
 
 # Subcharts of Intel's
 refusal nfd.enabled true 'remove nfd.enabled, and set nodeFeatureRules.enabled=true'
