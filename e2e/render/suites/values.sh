@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Every value of values.yaml has an effect, a comment and an entry in the schema.
+# Every value of values.yaml has an effect, a comment, an entry in the schema and a row in the chart's README.
 
 tested=()
 render
@@ -195,6 +195,8 @@ keys=$(jq -r '.kubeletPlugin.resources = {} | .kubeletPlugin.manageBinding.enabl
   if type == "object" and length > 0 then to_entries[] | [.key] + (.value | keys_below) else [] end;
   keys_below | join(".")' <<<"$defaults")
 expect "the values without a test" "" comm -23 <(sort <<<"$keys") <(printf '%s\n' "${tested[@]}" | sort -u)
+
+expect "the values that the chart's README lacks" "" comm -23 <(sort <<<"$keys") <(grep -oP '^\| .\K[\w.]+' "$CHART/README.md" | sort)
 
 # shellcheck disable=SC2016 # jq and awk expand these
 {
