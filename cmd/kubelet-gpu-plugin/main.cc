@@ -12,6 +12,10 @@
 #include "lib/devices/probe.h"
 
 namespace intel_gpu {
+
+// The commit that this program was built from, or "unknown". commit.cmake writes the definition.
+const char* Commit();
+
 namespace {
 
 constexpr int kFailed = 1;
@@ -25,7 +29,9 @@ constexpr Duration kProbeTime = 10s;
 
 absl::Status Run(const config::Config& config) {
   if (config.command == config::Command::kHelp) return Print(config.help);
-  if (config.command == config::Command::kVersion) return Print("kubelet-gpu-plugin " VERSION "\n");
+  if (config.command == config::Command::kVersion) {
+    return Print(std::string("kubelet-gpu-plugin " VERSION " (commit ") + Commit() + ")\n");
+  }
   ASSIGN_OR_RETURN(const std::string boot_id, kernel::BootId());
   Host host(config, boot_id);
   RETURN_IF_ERROR(host.kernel.CheckRoot());

@@ -137,7 +137,8 @@ TEST(CommandsTest, HelpNamesTheFlags) {
 }
 
 TEST(CommandsTest, VersionIsThatOfTheSource) {
-  EXPECT_THAT(Lines(OutputOf({"--version"})), testing::ElementsAre(HasSubstr(Lines(Slurp("VERSION")).at(0))));
+  const std::string start = "kubelet-gpu-plugin " + std::string(Lines(Slurp("VERSION")).at(0)) + " (commit ";
+  EXPECT_THAT(Lines(OutputOf({"--version"})), testing::ElementsAre(HasSubstr(start)));
 }
 
 }  // namespace
