@@ -41,15 +41,18 @@ kib() {
 }
 
 "$here/rootfs.sh" "$binary" "$work/root"
+commit=$("$binary" --version | sed -n 's/.*(commit \(.*\))$/\1/p')
 layer=$(pack "$work/root" | store layer.v1.tar)
 
-config=$(jq -nc --argjson layer "$layer" --arg arch "$(dpkg --print-architecture)" --arg version "$version" '{
+config=$(jq -nc --argjson layer "$layer" --arg arch "$(dpkg --print-architecture)" --arg version "$version" \
+  --arg commit "$commit" '{
   created: "1970-01-01T00:00:00Z", architecture: $arch, os: "linux",
   config: {
     Entrypoint: ["/kubelet-gpu-plugin"], Env: ["PATH=/usr/bin"],
     Labels: {
       "org.opencontainers.image.title": "intel-gpu-resource-driver",
       "org.opencontainers.image.version": $version,
+      "org.opencontainers.image.revision": $commit,
       "org.opencontainers.image.licenses": "Apache-2.0"}},
   rootfs: {type: "layers", diff_ids: [$layer.digest]}}' | store config.v1+json)
 

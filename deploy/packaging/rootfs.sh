@@ -1,5 +1,6 @@
 #!/bin/bash
-# Makes the image's root directory: the plugin, its shared libraries and the licence notices.
+# Makes the image's root directory: the plugin, its shared libraries, the licence notices, and the package records
+# and os-release that vulnerability scanners read.
 #
 #   rootfs.sh BINARY NEW_DIRECTORY
 set -euo pipefail
@@ -7,9 +8,11 @@ shopt -s inherit_errexit
 umask 022
 export LC_ALL=C
 
-# One file of each library that is compiled into the binary. It names the package whose notice applies.
+# One file of each library that is compiled into the programs. It names the package whose notice and record apply.
 embedded=(
-  /usr/include/c++/*/vector
+  "$(g++ -print-file-name=libstdc++.a)"
+  "$(g++ -print-file-name=libgcc.a)"
+  /usr/include/stdio.h
   /usr/include/grpc/grpc.h
   /usr/include/grpcpp/grpcpp.h
   /usr/include/google/protobuf/message.h
@@ -37,15 +40,16 @@ shared_libraries() {
   grep -o '/[^ ]*' <<<"$listing"
 }
 
-# Prints the packages that own the files. With a merged /usr, dpkg knows a library under one of two paths.
+# Prints the packages that own the files, some as NAME:ARCHITECTURE. With a merged /usr, dpkg knows a library under one
+# of two paths.
 owners() {
   local file listing owner paths=()
   for file in "$@"; do paths+=("/usr${file#/usr}" "${file#/usr}"); done
   listing=$(dpkg-query --search "${paths[@]}" 2>/dev/null || true)
   for file in "$@"; do
     owner=$(awk -v file="${file#/usr}" 'NF == 2 && ($2 == file || $2 == "/usr" file) { print $1; exit }' <<<"$listing")
-    [[ -n $owner ]] || fail "no Debian package owns $file, so its licence is unknown; build the image on Debian 12"
-    echo "${owner%%:*}"
+    [[ -n $owner ]] || fail "no Debian package owns $file, so its licence is unknown; build the image on Debian"
+    echo "${owner%:}"
   done
 }
 
@@ -54,10 +58,10 @@ add() {
   install -D -m "$1" "$2" "$root$2"
 }
 
+# add_notices PACKAGE...
 add_notices() {
-  local packages package name
-  packages=$(owners "$@" | sort -u)
-  for package in $packages; do add 644 "/usr/share/doc/$package/copyright"; done
+  local package name
+  for package; do add 644 "/usr/share/doc/${package%:*}/copyright"; done
   grep -rhoP 'common-licenses/\K[\w.-]*\w' "$root/usr/share/doc" | sort -u | while read -r name; do
     [[ ! -f /usr/share/common-licenses/$name ]] || add 644 "/usr/share/common-licenses/$name"
   done
@@ -65,8 +69,28 @@ add_notices() {
   find "$root/usr/share/doc" -type f -size +256k -exec gzip -9 --no-name {} +
 }
 
+# add_records PACKAGE...: writes dpkg's database. Scanners look up Debian's advisories by the field Source.
+add_records() {
+  local field format=''
+  for field in Package Status Maintainer Architecture; do format+="$field: \${$field}\n"; done
+  # shellcheck disable=SC2016 # dpkg-query expands these
+  format+='Source: ${source:Package} (${source:Version})\nVersion: ${Version}\nDescription: ${binary:Summary}\n\n'
+  mkdir -p "$root/var/lib/dpkg"
+  dpkg-query --show --showformat "$format" "$@" >"$root/var/lib/dpkg/status"
+  cat >>"$root/var/lib/dpkg/status" <<RECORD
+Package: kubelet-gpu-plugin
+Status: install ok installed
+Maintainer: The intel-gpu-resource-driver authors <root@localhost>
+Architecture: $(dpkg --print-architecture)
+Version: $(<"$repo/VERSION")
+Description: Kubernetes DRA plugin for Intel GPUs
+
+RECORD
+}
+
 (($# == 2)) || fail "usage: rootfs.sh BINARY NEW_DIRECTORY"
 binary=$1 root=$2
+repo=$(dirname "$0")/../..
 [[ -x $binary ]] || fail "$binary is not a program; run 'make build'"
 
 mkdir "$root" "$root"/{run,var,usr,usr/bin}
@@ -82,5 +106,11 @@ listing=$(shared_libraries "$binary")
 mapfile -t libraries <<<"$listing"
 for library in "${libraries[@]}"; do add 755 "$library"; done
 
-install -m 644 "$(dirname "$0")/../../LICENSE" "$root/LICENSE"
-add_notices "${libraries[@]}" "${embedded[@]}"
+add 644 /etc/os-release
+add 644 /etc/debian_version
+install -m 644 "$repo/LICENSE" "$root/LICENSE"
+
+listing=$(owners "${libraries[@]}" "${embedded[@]}" /etc/debian_version | sort -u)
+mapfile -t packages <<<"$listing"
+add_notices "${packages[@]}"
+add_records "${packages[@]}"
