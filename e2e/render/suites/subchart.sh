@@ -23,3 +23,20 @@ render
 shows . "$alone"
 refuses staticpath --set gpu.cdi.staticpath=/var/cdi
 refuses 'Remove xpumdEnabled' --set gpu.xpumdEnabled=true
+
+# A parent written for Intel's chart nests its values under that chart's name, and keeps them.
+"$REPO/deploy/packaging/chart.sh" "$WORK/packages"
+mkdir -p "$WORK"/umbrella/{charts,templates}
+cp "$WORK"/packages/intel-gpu-resource-driver-chart-*.tgz "$WORK/umbrella/charts/"
+cat >"$WORK/umbrella/Chart.yaml" <<YAML
+apiVersion: v2
+name: umbrella
+version: 9.9.9
+dependencies: [{name: intel-gpu-resource-driver-chart, version: "*"}]
+YAML
+echo 'intel-gpu-resource-driver-chart: {cdi: {staticPath: /var/cdi}}' >"$WORK/umbrella/values.yaml"
+CHART=$WORK/umbrella
+
+helm lint --quiet --strict --kube-version 1.34.0 "$CHART"
+render
+shows . "$alone"
