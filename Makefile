@@ -13,7 +13,7 @@ BUILD := cmake --build build --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: bench build image package test test-custom-kernel demo soak fuzz sanitize lint format clean help configure
+.PHONY: bench build image package release test test-custom-kernel demo soak fuzz sanitize lint format clean help configure
 
 build: configure ## Build the programs and the tests
 	@$(BUILD)
@@ -24,6 +24,10 @@ image: configure ## Write the container image to build/image.tar
 
 package: image ## Write the chart, manifests, image and .deb to build/package; takes REGISTRY=...
 	@BUILD_DIR=build deploy/packaging/package.sh
+
+release: image ## Push and sign the image and the chart; takes REGISTRY=... and COSIGN_KEY=...
+	@git diff --quiet HEAD -- || { echo "A release needs a git checkout without uncommitted changes." >&2; exit 1; }
+	@BUILD_DIR=build deploy/packaging/release.sh
 
 test: build image ## Run all tests, also on a real Kubernetes node where one can run
 	@.ci/with-real-node ctest --test-dir build -j2 --output-on-failure --no-tests=error

@@ -5,10 +5,13 @@ KUBE_VERSION=1.34.3
 TOOLS=${REAL_NODE_TOOLS:-/var/cache/real-node}
 KUBE_TOOLS=$TOOLS/kube-$KUBE_VERSION
 DEBIAN_TOOLS=$TOOLS/debian
+# cosign's flags change from one minor version to the next.
+COSIGN_VERSION=3.0
+RELEASE_TOOLS=$TOOLS/release-$COSIGN_VERSION
 # shellcheck disable=SC2034 # read by the images and the guest
 BUSYBOX=$DEBIAN_TOOLS/usr/bin/busybox
 # shellcheck disable=SC2034 # read by real-node
-TOOLS_PATH=$KUBE_TOOLS/bin:$DEBIAN_TOOLS/usr/bin
+TOOLS_PATH=$KUBE_TOOLS/bin:$DEBIAN_TOOLS/usr/bin:$RELEASE_TOOLS/bin
 
 # Debian 12's containerd 1.6 has no CDI. Debian 13's packages run on 12 when they are unpacked.
 UNPACKED_PACKAGES=(containerd etcd-server containernetworking-plugins busybox-static)
@@ -36,9 +39,15 @@ have_debian_tools() {
 
 have_prometheus() { [[ -x $DEBIAN_TOOLS/usr/bin/prometheus && -x $DEBIAN_TOOLS/usr/bin/promtool ]]; }
 
+have_release_tools() { [[ -x $RELEASE_TOOLS/bin/cosign && -x $RELEASE_TOOLS/bin/syft && -x $RELEASE_TOOLS/bin/oras ]]; }
+
+have_registry() { [[ -x $DEBIAN_TOOLS/usr/bin/docker-registry ]]; }
+
 have_host_tools() { hash ip jq openssl curl 2>/dev/null; }
 
-have_tools() { have_kube_tools && have_debian_tools && have_prometheus && have_host_tools; }
+have_tools() {
+  have_kube_tools && have_release_tools && have_debian_tools && have_prometheus && have_registry && have_host_tools
+}
 
 # install_host_packages PACKAGE...
 install_host_packages() {
@@ -64,11 +73,17 @@ install_tools() {
     micromamba create -y -q -p "$KUBE_TOOLS" --override-channels -c conda-forge \
       kubernetes-{server,node,client}="$KUBE_VERSION" kubernetes-helm runc 'jq>=1.7'
   fi
+  if ! have_release_tools; then
+    hash micromamba 2>/dev/null || die "cosign, syft and oras come from conda-forge: $GET_MICROMAMBA"
+    echo "Fetching cosign, syft and oras from conda-forge into $RELEASE_TOOLS"
+    micromamba create -y -q -p "$RELEASE_TOOLS" --override-channels -c conda-forge cosign="$COSIGN_VERSION" syft oras
+  fi
   have_tools && return
   apt-get update -qq
   have_host_tools || install_host_packages "${HOST_PACKAGES[@]}"
   have_debian_tools || unpack_debian_packages "${UNPACKED_PACKAGES[@]}"
   have_prometheus || unpack_debian_packages "${PROMETHEUS_PACKAGES[@]}"
+  have_registry || unpack_debian_packages docker-registry
 }
 
 # Prints the first thing that is missing, with its remedy, and fails.
