@@ -79,7 +79,7 @@ absl::StatusOr<control::Yielded> AcquireState(const config::Config& config, chec
     if (blocked) error_log.Report(Refused("the running plugin cannot yield, so this one serves once it has ended"));
     if (!checked || !can_yield) continue;
 
-    const absl::StatusOr<control::Yielded> yielded = control::Yield(config.control_socket(), !HasLimits(config.policy));
+    absl::StatusOr<control::Yielded> yielded = control::Yield(config.control_socket(), !HasLimits(config.policy));
     log::Debug("asked the running plugin to yield: ", yielded.status().ToString());
     ASSIGN_OR_RETURN(const bool released, yielded.ok() ? AcquireBy(lock, Now() + kReleaseTime) : false);
     if (released) return yielded;

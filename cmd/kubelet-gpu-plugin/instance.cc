@@ -79,7 +79,7 @@ absl::Status Instance::Own(const std::string& socket_suffix, const std::optional
     const std::scoped_lock lock(owner_mutex_);
     owner_ = std::move(owner);
   }
-  const absl::Status status = owner_->Run(previous);
+  absl::Status status = owner_->Run(previous);
   if (!status.ok()) dispatcher_.Close();
   return status;
 }
