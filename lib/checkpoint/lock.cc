@@ -81,7 +81,7 @@ bool Lock::IsMarked(Mark mark) const {
 absl::Status Lock::Repair() {
   const std::scoped_lock lock(mutex_);
   if (IsFileAt(file_, path_)) return IsFileAt(marks_, marks_path_) ? absl::OkStatus() : SetMarks(kOwner, kOwner);
-  const absl::Status taken = absl::AbortedError("another instance has taken over " + path_);
+  absl::Status taken = absl::AbortedError("another instance has taken over " + path_);
   if (Exists(path_)) return taken;
   ASSIGN_OR_RETURN(Fd file, Open(path_));
   ASSIGN_OR_RETURN(const bool locked, TryLock(file, path_));

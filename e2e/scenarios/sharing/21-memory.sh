@@ -3,9 +3,10 @@
 use_machine three-gpus
 use_rules by-memory
 
-create_pods memory-6gi first second
+# One at a time: the scheduler of 1.34 can refuse a share that fits while it is still binding another.
+start_pods memory-6gi first
+start_pods memory-6gi second
 start_pods memory-4gi third
-wait_for_pods first second
 create_pods memory-1mi extra
 for name in first second third; do expect_gpu "$name" "$CARD"; done
 expect_no_gpu_for extra
