@@ -40,9 +40,11 @@ note_gpus() {
   note given "$pod" "${gpus##*/}"
 }
 
-# The kubelet never asks a device plugin again, so a container cannot start once its GPU has lost its nodes.
+# The kubelet never asks a device plugin again, so a container cannot start once its GPU has lost its nodes. If they are
+# another GPU's by now, it is the plugin's link through sysfs that stops the container.
 is_lost() {
-  [[ $phase == Failed || (${SOURCE[lane]} == limits && ${WHY[$pod]} == *"/dev/dri/"*"no such file"*) ]]
+  [[ $phase != Failed ]] || return 0
+  [[ ${SOURCE[lane]} == limits && ${WHY[$pod]} == *@("/dev/dri/"*"no such file"|"/links/"*"file exists")* ]]
 }
 
 await_start() {
