@@ -15,6 +15,8 @@ namespace {
 
 // For the kubelet to act on the end of a stream. It does not say when it has.
 constexpr Duration kKubeletDelay = 250ms;
+// A list that the kubelet reads just as a stream ends would make the devices healthy again.
+constexpr Duration kFirstListDelay = 100ms;
 constexpr Duration kForwardTimeout = 10s;
 
 }  // namespace
@@ -78,6 +80,7 @@ absl::Status Endpoint::RegisterAgain() {
   std::this_thread::sleep_for(kKubeletDelay);
   awaits_predecessor_ = false;
   const absl::Status status = Register(source_.directory, second_file_, resource_);
+  std::this_thread::sleep_for(kFirstListDelay);
   if (!status.ok()) Close();
   return Annotate(absl::StrCat("cannot register ", kDriverName, "/", resource_), status);
 }

@@ -127,6 +127,7 @@ class DeviceManager::Service : public pb::Registration::Service {
     std::string socket;
     std::shared_ptr<grpc::Channel> channel;
     grpc::ClientContext context;
+    bool disconnected = false;
     std::thread thread;  // Last, since it uses the rest.
   };
   struct Entry {
@@ -165,7 +166,7 @@ class DeviceManager::Service : public pb::Registration::Service {
     const auto stream = stub.ListAndWatch(&client.context, pb::Empty());
     for (pb::ListAndWatchResponse list; stream->Read(&list);) {
       const std::scoped_lock lock(mutex_);
-      SetDevices(entries_[name].resource, list);
+      if (!client.disconnected) SetDevices(entries_[name].resource, list);
     }
     stream->Finish();
     const std::scoped_lock lock(mutex_);
@@ -176,6 +177,7 @@ class DeviceManager::Service : public pb::Registration::Service {
     if (entry.clients.empty()) return;
     Client* const client = by_socket_ ? &ended : entry.clients.back();
     client->context.TryCancel();
+    client->disconnected = true;
     std::erase(entry.clients, client);
     if (!entry.clients.empty()) {
       entry.endpoint = entry.clients.back()->channel;
