@@ -56,6 +56,8 @@ await_start() {
     note_gpus
     enter ending
   elif is_lost; then
+    # If its GPU returns before the pod is deleted, the container starts after all.
+    [[ -z ${DEVICES[$pod]} ]] || note_gpus
     note failed "$pod" "${WHY[$pod]}"
     REFUSED=$((REFUSED + 1)) ENDING[lane]=delete
     enter ending

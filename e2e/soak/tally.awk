@@ -18,7 +18,7 @@ function rest(first,    i, text) {
 
 $1 == "time" { now = $2 }
 $1 == "violation" { violation(rest(2)) }
-$1 == "fault" { faults[$2]++ }
+$1 == "fault" { faults[$2]++; last_fault = $2 }
 $1 == "pod" { kind[$2] = $3; source[$2] = $4; created_at[$2] = now }
 
 $1 == "forced" && !($2 in forced_line) {
@@ -39,6 +39,7 @@ $1 == "start" || $1 == "beat" { last_line[$2] = NR; last_at[$2] = now }
 
 $1 == "failed" {
   failures[kind[$2] ": " substr(rest(3), 1, 220)]++
+  failures_by_fault[last_fault]++
   failed++
 }
 
@@ -48,6 +49,7 @@ END {
   print_counts("Lives by way of asking", lives_by_source)
   print_counts("Faults", faults)
   print_counts("Pods that Kubernetes failed for good: " failed + 0, failures)
+  print_counts("The same, by the last fault before", failures_by_fault)
 
   if (lives < wanted) violation("only " lives + 0 " of " wanted " pods ran")
   if (failed > lives / 4) violation("more than one pod failed for every four that ran")
