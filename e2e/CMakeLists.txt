@@ -1,4 +1,4 @@
-# One test for each cluster in scenarios/, and one for each route of the demo. They need `make image`.
+# One test for each cluster in scenarios/, for each route of the demo, and for the rig itself. They need `make image`.
 
 function(add_e2e_test name)
   add_test(NAME e2e.${name} COMMAND ${ARGN})
@@ -19,6 +19,8 @@ set_tests_properties(e2e.real-drivers e2e.real-drivers-stable PROPERTIES COST 30
 
 add_e2e_test(demo ${CMAKE_CURRENT_SOURCE_DIR}/demo-test real-node)
 add_e2e_test(demo-in-process ${CMAKE_CURRENT_SOURCE_DIR}/demo-test in-process)
+add_e2e_test(rig-download ${CMAKE_CURRENT_SOURCE_DIR}/rig-test download)
+add_e2e_test(rig-failure ${CMAKE_CURRENT_SOURCE_DIR}/rig-test failure)
 
 add_subdirectory(emulated-gpu)
 add_subdirectory(fuzz)

@@ -4,7 +4,6 @@
 KERNEL_CONFIG=$E2E/guest/kernel.config
 # The version of the source that Debian offers is not part of the name, so an update there rebuilds nothing.
 CUSTOM_KERNEL=$GUEST_TOOLS/custom-$(sha256sum <"$KERNEL_CONFIG" | cut -c -12)
-CRUN=$GUEST_TOOLS/crun
 
 # configure_kernel SOURCE: fails if Kconfig has dropped an option, as it does silently when a dependency is off.
 configure_kernel() {
@@ -36,13 +35,6 @@ build_kernel() {
   rm -rf "$APT"
 }
 
-# Debian 12's is too old for our containerd, and conda-forge's lacks cgroup v2's device filter.
-unpack_crun() {
-  use_suites trixie
-  unpack_with_dependencies "$1" crun
-  rm -rf "$APT"
-}
-
 # add_crun CONTAINERD_CONFIG: as the runtime handler `crun`. It brings a newer C library, which the guest's other programs take too.
 add_crun() {
   local root=$GUEST_DIR/root
@@ -57,7 +49,6 @@ install_custom_kernel() {
   install_guest_tools
   ((EUID == 0)) || [[ -d $CUSTOM_KERNEL ]] || die "building needs root: run 'sudo e2e/guest/vm install-custom'"
   provide "$CUSTOM_KERNEL" build_kernel
-  provide "$CRUN" unpack_crun
 }
 
 # kernel_directory KERNEL

@@ -7,7 +7,8 @@ add_programs() {
   mkdir -p "$root$1"
   for program in "${@:2}"; do
     cp "$program" "$root$1"
-    ldd "$program" | grep -o '/[^ ]*' | xargs cp -n --parents -t "$root"
+    # An official kubelet may be linked statically.
+    { ldd "$program" 2>/dev/null || true; } | sed -nE 's|^[^/]*(/[^ ]*).*|\1|p' | xargs -r cp -n --parents -t "$root"
   done
 }
 

@@ -22,7 +22,7 @@ add_images() {
 # The guest has the same settings as a node beside the control plane, but for its network and its kubelet's timings.
 add_node_files() {
   local etc=$GUEST_DIR/root/etc/real-node
-  add_programs /bin "$KUBE_TOOLS"/bin/{kubelet,runc} "$DEBIAN_TOOLS"/usr/bin/containerd{,-shim-runc-v2}
+  add_programs /bin "$KUBE_BIN/kubelet" "$CONDA_TOOLS/bin/runc" "$CONTAINERD_BIN"/containerd{,-shim-runc-v2}
   add_programs /etc/real-node/cni-plugins "$DEBIAN_TOOLS"/usr/lib/cni/{bridge,host-local,loopback}
   cp -r "$NODE_DIR"/{cni,containerd.toml,kubelet.yaml,api.crt,api.key} "$KUBECONFIG" "$etc"
   [[ $GUEST_KERNEL != custom ]] || add_crun "$etc/containerd.toml"
@@ -47,7 +47,7 @@ start_guest_node() {
   add_images
   add_node_files
   make_guest_link
-  GUEST_CPUS=2 run_guest iommu "run-node $NODE_NAME $GUEST_IP $NODE_IP $GUEST_POD_NETWORK.1 ${FEATURE_GATES:-}" \
+  GUEST_CPUS=2 run_guest iommu "run-node $NODE_NAME $GUEST_IP $NODE_IP $GUEST_POD_NETWORK.1 $(feature_gates)" \
     -netdev tap,id=link,ifname=guest0,script=no,downscript=no -device virtio-net-pci,netdev=link,addr=03.0,romfile= \
     &>"$NODE_DIR/guest.log" &
   wait_for "the guest" guest_is_up_or_gone $! && on_node true && return

@@ -20,15 +20,6 @@ have_guest_tools() {
   [[ -x $BUSYBOX ]] && hash mkfs.ext4 2>/dev/null
 }
 
-# provide DIRECTORY CMD...: unless the directory is there, has CMD fill a new one, given as its last argument.
-provide() {
-  [[ ! -d $1 ]] || return 0
-  rm -rf "$1.new"
-  mkdir -p "$1.new"
-  "${@:2}" "$1.new"
-  mv "$1.new" "$1"
-}
-
 # QEMU has vfio-user since 10.1, which Debian 13 has only in its backports.
 unpack_qemu() {
   echo "Unpacking QEMU into $QEMU"

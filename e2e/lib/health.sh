@@ -73,6 +73,9 @@ published_health() {
     [.taints[]? | "\(.key)=\(.value):\(.effect)"] | join(",")] | unique | join(" ")'
 }
 
+# The addresses of the GPUs that a new pod can get. Depending on DRADeviceTaints, the others have a taint or are not published.
+schedulable_gpus() { slices '[.[].spec.devices[]? | select(.taints | not).attributes.pciAddress.string] | unique | join(" ")'; }
+
 # node_events REASON: the notes of the Node's Events with that reason.
 node_events() {
   api_query /apis/events.k8s.io/v1/namespaces/default/events \

@@ -1,8 +1,33 @@
 # shellcheck shell=bash
 # Starting and stopping the programs of the cluster. Each has PART.log and PART.pid in NODE_DIR.
 
-CONTROLLERS=daemonset,deployment,replicaset,garbagecollector,namespace,serviceaccount,root-ca-cert-publisher
+CONTROLLERS=daemonset,deployment,replicaset,job,garbagecollector,namespace,serviceaccount,root-ca-cert-publisher
 CONTROLLERS+=,resource-claim-controller,device-taint-eviction-controller,resourcequota
+
+# The last value of a gate counts.
+feature_gates() {
+  local gates=${DEFAULT_GATES:-},${FEATURE_GATES:-}
+  gates=${gates#,}
+  echo "${gates%,}"
+}
+
+# The flags of all three programs of the control plane. From 1.35, DRA can be turned off only by emulating 1.34.
+control_plane_flags() {
+  if [[ ${DRA:-} == false ]]; then
+    printf '%s\n' --emulated-version=1.34 --feature-gates=DynamicResourceAllocation=false
+  else
+    echo "--feature-gates=$(feature_gates)"
+  fi
+}
+
+# With DRADeviceTaints and without v1alpha3, the scheduler of 1.34 places no pod.
+runtime_config() {
+  if [[ ${DRA:-} == false ]]; then
+    echo resource.k8s.io/v1=false
+  elif [[ $(kube-apiserver --version) == *v1.34.* && $(feature_gates) == *DRADeviceTaints=true* ]]; then
+    echo resource.k8s.io/v1alpha3=true
+  fi
+}
 
 # Collecting garbage less often saves the Go programs a good part of their start-up time.
 launch() {
@@ -46,28 +71,33 @@ write_configuration() {
   echo "cgroupsPerQOS: ${POD_CGROUPS:-false}" >>"$NODE_DIR/kubelet.yaml"
   echo "maxOpenFiles: $(ulimit -Hn)" >>"$NODE_DIR/kubelet.yaml"
   [[ ${REAL_TIMINGS:-} == true ]] || cat "$NODE_DIR/short-timings.yaml" >>"$NODE_DIR/kubelet.yaml"
+  [[ ${OCI_RUNTIME:-} != crun ]] || use_crun
 }
 
 # No controller watches the node's conditions, so nothing would lift the taint of a new node.
 launch_apiserver() {
-  launch apiserver kube-apiserver --feature-gates="${FEATURE_GATES:-}" --etcd-servers=http://127.0.0.1:2379 \
+  local flags
+  mapfile -t flags < <(control_plane_flags)
+  launch apiserver kube-apiserver "${flags[@]}" --etcd-servers=http://127.0.0.1:2379 \
     --secure-port=443 --advertise-address="$NODE_IP" --service-cluster-ip-range="${SERVICE_IP%.*}.0/24" \
     --tls-cert-file=api.crt --tls-private-key-file=api.key --token-auth-file=tokens.csv \
     --authorization-mode=Node,RBAC --allow-privileged --disable-admission-plugins=TaintNodesByCondition \
     --service-account-{,signing-}key-file=accounts.key --service-account-issuer=https://kubernetes.default.svc \
     --kubelet-preferred-address-types=InternalIP --enable-priority-and-fairness=false --profiling=false \
-    --audit-policy-file=audit-policy.yaml --audit-log-path=audit.jsonl --runtime-config="${RUNTIME_CONFIG:-}"
+    --audit-policy-file=audit-policy.yaml --audit-log-path=audit.jsonl --runtime-config="$(runtime_config)"
 }
 
 launch_containerd() { launch containerd containerd --config containerd.toml; }
 
 launch_kubelet() {
-  launch kubelet kubelet --feature-gates="${FEATURE_GATES:-}" --config=kubelet.yaml --kubeconfig="$KUBECONFIG" \
+  launch kubelet kubelet --feature-gates="$(feature_gates)" --config=kubelet.yaml --kubeconfig="$KUBECONFIG" \
     --node-ip="$NODE_IP" --tls-cert-file=api.crt --tls-private-key-file=api.key -v=2
 }
 
 launch_controllers() {
-  local common=(--feature-gates="${FEATURE_GATES:-}" --kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0)
+  local common
+  mapfile -t common < <(control_plane_flags)
+  common+=(--kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0)
   launch controller-manager kube-controller-manager "${common[@]}" --controllers="$CONTROLLERS" \
     --root-ca-file=api.crt --kube-api-qps=200 --kube-api-burst=200
   launch scheduler kube-scheduler "${common[@]}"

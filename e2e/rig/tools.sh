@@ -1,17 +1,15 @@
 # shellcheck shell=bash
 # What the real node needs from the host: fetching its programs, and saying what is missing.
 
-KUBE_VERSION=1.34.3
+CONDA_KUBE_VERSION=1.34.3
 TOOLS=${REAL_NODE_TOOLS:-/var/cache/real-node}
-KUBE_TOOLS=$TOOLS/kube-$KUBE_VERSION
+CONDA_TOOLS=$TOOLS/kube-$CONDA_KUBE_VERSION
 DEBIAN_TOOLS=$TOOLS/debian
 # cosign's flags change from one minor version to the next.
 COSIGN_VERSION=3.0
 RELEASE_TOOLS=$TOOLS/release-$COSIGN_VERSION
 # shellcheck disable=SC2034 # read by the images and the guest
 BUSYBOX=$DEBIAN_TOOLS/usr/bin/busybox
-# shellcheck disable=SC2034 # read by real-node
-TOOLS_PATH=$KUBE_TOOLS/bin:$DEBIAN_TOOLS/usr/bin:$RELEASE_TOOLS/bin
 
 # Debian 12's containerd 1.6 has no CDI. Debian 13's packages run on 12 when they are unpacked.
 UNPACKED_PACKAGES=(containerd etcd-server containernetworking-plugins busybox-static)
@@ -19,14 +17,20 @@ PROMETHEUS_PACKAGES=(prometheus promtool)
 HOST_PACKAGES=(iproute2 jq openssl curl)
 
 # shellcheck source-path=SCRIPTDIR
-source "${BASH_SOURCE[0]%/*}/debian.sh"
+{
+  source "${BASH_SOURCE[0]%/*}/debian.sh"
+  source "${BASH_SOURCE[0]%/*}/kubernetes.sh"
+  source "${BASH_SOURCE[0]%/*}/runtime.sh"
+}
+# shellcheck disable=SC2034 # read by real-node
+TOOLS_PATH=$KUBE_BIN:$CONDA_TOOLS/bin:$CONTAINERD_BIN:$DEBIAN_TOOLS/usr/bin:$RELEASE_TOOLS/bin
 
 GET_MICROMAMBA="install micromamba (https://mamba.readthedocs.io), then run 'e2e/real-node install' as root"
 
-have_kube_tools() {
+have_conda_tools() {
   local program
-  for program in kube-{apiserver,controller-manager,scheduler} kubelet kubectl helm runc jq; do
-    [[ -x $KUBE_TOOLS/bin/$program ]] || return
+  for program in "${KUBE_PROGRAMS[@]}" helm runc jq; do
+    [[ -x $CONDA_TOOLS/bin/$program ]] || return
   done
 }
 
@@ -46,7 +50,17 @@ have_registry() { [[ -x $DEBIAN_TOOLS/usr/bin/docker-registry ]]; }
 have_host_tools() { hash ip jq openssl curl 2>/dev/null; }
 
 have_tools() {
-  have_kube_tools && have_release_tools && have_debian_tools && have_prometheus && have_registry && have_host_tools
+  have_conda_tools && have_release_tools && have_debian_tools && have_prometheus && have_registry && have_host_tools &&
+    have_runtimes
+}
+
+# provide DIRECTORY CMD...: unless the directory is there, has CMD fill a new one, given as its last argument.
+provide() {
+  [[ ! -d $1 ]] || return 0
+  rm -rf "$1.new"
+  mkdir -p "$1.new"
+  "${@:2}" "$1.new"
+  mv "$1.new" "$1"
 }
 
 # install_host_packages PACKAGE...
@@ -66,12 +80,12 @@ unpack_debian_packages() {
 install_tools() {
   have_tools && return
   ((EUID == 0)) || die "installing needs root: run 'sudo e2e/real-node install'"
-  if ! have_kube_tools; then
+  if ! have_conda_tools; then
     hash micromamba 2>/dev/null || die "Kubernetes comes from conda-forge: $GET_MICROMAMBA"
-    echo "Fetching Kubernetes $KUBE_VERSION, helm, runc and jq from conda-forge into $KUBE_TOOLS"
+    echo "Fetching Kubernetes $CONDA_KUBE_VERSION, helm, runc and jq from conda-forge into $CONDA_TOOLS"
     # Debian 12's jq 1.6 takes 40 ms to start, and the scenarios run it thousands of times.
-    micromamba create -y -q -p "$KUBE_TOOLS" --override-channels -c conda-forge \
-      kubernetes-{server,node,client}="$KUBE_VERSION" kubernetes-helm runc 'jq>=1.7'
+    micromamba create -y -q -p "$CONDA_TOOLS" --override-channels -c conda-forge \
+      kubernetes-{server,node,client}="$CONDA_KUBE_VERSION" kubernetes-helm runc 'jq>=1.7'
   fi
   if ! have_release_tools; then
     hash micromamba 2>/dev/null || die "cosign, syft and oras come from conda-forge: $GET_MICROMAMBA"
@@ -84,20 +98,24 @@ install_tools() {
   have_debian_tools || unpack_debian_packages "${UNPACKED_PACKAGES[@]}"
   have_prometheus || unpack_debian_packages "${PROMETHEUS_PACKAGES[@]}"
   have_registry || unpack_debian_packages docker-registry
+  install_runtimes
 }
 
 # Prints the first thing that is missing, with its remedy, and fails.
 check_host() {
+  local program
   if ((EUID != 0)); then
     echo "the real node needs root: run this again with sudo"
   elif ! can_make_namespaces; then
     echo "the real node needs to make namespaces and mounts: use a virtual machine or a privileged container"
   elif ! can_make_cgroups; then
     echo "the real node needs writable cgroups with the cpu, memory and pids controllers: use a virtual machine"
-  elif ! have_kube_tools && ! hash micromamba 2>/dev/null; then
+  elif ! have_conda_tools && ! hash micromamba 2>/dev/null; then
     echo "the real node needs Kubernetes from conda-forge: $GET_MICROMAMBA"
   elif ! have_tools; then
     echo "the real node's programs are not installed: run 'e2e/real-node install'"
+  elif ! program=$(have_kubernetes); then
+    echo "$KUBE_BIN has no program $program: correct KUBE_DIR, or run 'e2e/real-node install' with this KUBE_VERSION"
   else
     return 0
   fi

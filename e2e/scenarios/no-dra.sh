@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Our chart on a cluster that serves no resource.k8s.io, with CDI off in containerd.
 # shellcheck disable=SC2034 # read by the runner
-MACHINE=mini-pc FEATURE_GATES=DynamicResourceAllocation=false RUNTIME_CONFIG=resource.k8s.io/v1=false
+MACHINE=mini-pc DRA=false
 
 install_driver() {
   use_cdi false

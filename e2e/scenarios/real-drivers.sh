@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # read by the runner
 GUEST_KERNEL=backports POD_CGROUPS=true PATIENCE=180
 # shellcheck disable=SC2034 # read by the runner
-FEATURE_GATES=DRADeviceTaints=true,DRAConsumableCapacity=true RUNTIME_CONFIG=resource.k8s.io/v1alpha3=true
+FEATURE_GATES=DRADeviceTaints=true,DRAConsumableCapacity=true
 
 install_driver() {
   install_chart

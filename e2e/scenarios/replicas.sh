@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Our chart with three replicas of each GPU, on a cluster with no feature gate.
+# Our chart with three replicas of each GPU, which need no feature gate.
 # shellcheck disable=SC2034 # read by the runner
-MACHINE=three-gpus
+MACHINE=three-gpus OCI_RUNTIME=crun
 
 install_driver() {
   install_rules replicas

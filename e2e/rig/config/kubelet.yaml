@@ -5,6 +5,7 @@ authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 enforceNodeAllocatable: []
 failSwapOn: false
+failCgroupV1: false
 oomScoreAdj: 0
 makeIPTablesUtilChains: false
 resolvConf: ""

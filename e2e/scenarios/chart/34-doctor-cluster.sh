@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# doctor names what is wrong in the cluster: a missing class, a missing permission, and a gate that is off.
+# doctor names what is wrong in the cluster: a missing class and a missing permission.
 use_machine igpu-a770
 
 # without_object KIND NAME CMD...: runs CMD while that object is gone.
@@ -23,7 +23,4 @@ without_object deviceclass gpu.intel.com expect_finding problem classes gpu.inte
 claim_verb watch
 expect_finding problem rbac resourceclaims pod_doctor
 claim_verb get
-
-expect_finding problem gates DRAConsumableCapacity pod_doctor --consumable-shares=3
-expect_finding problem gates DRADeviceTaints pod_doctor --evict-unhealthy
 expect_sound pod_doctor

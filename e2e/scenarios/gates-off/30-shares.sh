@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Shares on a cluster without their gate: the GPUs stay exclusive, the log says why once, and the slice is not rewritten.
-use_machine igpu-b580
+# This scenario is the last, since it leaves its values.
+use_machine igpu-a770
 version=$(slices '.[].metadata.resourceVersion')
 
 use_values --set kubeletPlugin.consumableShares=3
