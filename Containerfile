@@ -6,7 +6,7 @@
 ARG VERSION=unknown
 ARG GIT_COMMIT=unknown
 
-FROM debian:12-slim AS build
+FROM debian:13-slim AS build
 WORKDIR /src
 COPY deploy/packaging/packages.sh deploy/packaging/
 RUN deploy/packaging/packages.sh build

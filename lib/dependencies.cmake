@@ -34,7 +34,8 @@ file(GLOB absl_archives RELATIVE ${absl_directory} ${absl_directory}/libabsl_*.a
 list(TRANSFORM absl_archives REPLACE "^lib(.*)\\.a$" "\\1")
 
 static_dependency(absl ARCHIVES ${absl_archives} DEPS Threads::Threads)
-static_dependency(openssl ARCHIVES ssl crypto DEPS Threads::Threads)
+# Debian 13's OpenSSL calls zlib and zstd.
+static_dependency(openssl ARCHIVES ssl crypto z zstd DEPS Threads::Threads)
 static_dependency(yaml ARCHIVES yaml-cpp)
 static_dependency(fuse ARCHIVES fuse3 DEPS Threads::Threads)
 # Every gRPC peer is a Unix socket or a kubelet probe, so gRPC needs no TLS.

@@ -15,7 +15,7 @@ jobs:
     needs: ci
     runs-on: ubuntu-24.04
     timeout-minutes: 60
-    container: debian:12
+    container: debian:13
     permissions:
       contents: read
       packages: write

@@ -7,7 +7,7 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ binutils cmake ninja-build ccache pkg-config jq openssl dpkg-dev
     libgrpc++-dev protobuf-compiler-grpc protobuf-compiler libprotobuf-dev libabsl-dev
-    libc-ares-dev libre2-dev zlib1g-dev libssl-dev libudev-dev libboost-dev libfuse3-dev
+    libc-ares-dev libre2-dev zlib1g-dev libzstd-dev libssl-dev libudev-dev libboost-dev libfuse3-dev
     nlohmann-json3-dev libcli11-dev libyaml-cpp-dev libgtest-dev libgmock-dev"
   [format]="clang-format-14"
   [fuzz]="clang-14 libclang-rt-14-dev"

@@ -26,6 +26,7 @@ embedded=(
   /usr/include/nlohmann/json.hpp
   /usr/include/CLI/CLI.hpp
 )
+[[ $(pkg-config --static --libs libcrypto) != *zstd* ]] || embedded+=(/usr/include/zstd.h)
 
 fail() {
   echo "rootfs.sh: $*" >&2
