@@ -7,6 +7,7 @@
 #include "lib/cdi/metadata.h"
 #include "lib/cdi/names.h"
 #include "lib/dmem/hook.h"
+#include "lib/model/containers.h"
 
 namespace intel_gpu::cdi {
 namespace {
@@ -76,19 +77,35 @@ void ClaimSpecs::AddBookedMemory(const Claim& claim, const AllocatedDevice& allo
                           dmem::HookArguments({name, allocated.gpu.address.ToString(), bytes})};
 }
 
+std::string ClaimSpecs::LinksOf(const Claim& claim, const AllocatedDevice& allocated) const {
+  if (has_node_links()) return NodeLinks();
+  const std::optional<std::string> container = ContainerOfRequest(claim, allocated);
+  return absl::StrCat(MountsOf(claim.ref.uid), "/by-path", container ? "." + *container : "");
+}
+
+absl::Status ClaimSpecs::WriteLinks(const Claim& claim, const Inputs& inputs) const {
+  if (options_.by_path == ByPath::kNone) return absl::OkStatus();
+  if (has_node_links()) return disk_.MakeDirectories(NodeLinks());
+  std::map<std::string, Devices> directories;
+  for (const AllocatedDevice& allocated : claim.allocation) {
+    Devices& linked = directories[LinksOf(claim, allocated)];
+    for (const auto& entry : inputs.devices) {
+      if (entry.first == allocated.gpu.address || allocated.all) linked.insert(entry);
+    }
+  }
+  for (auto& [directory, linked] : directories) {
+    if (options_.by_path == ByPath::kContainer) linked.insert(inputs.used_with.begin(), inputs.used_with.end());
+    RETURN_IF_ERROR(WriteByPath(disk_, directory, linked));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ClaimSpecs::Write(const Claim& claim, const Inputs& inputs) const {
   const std::string mounts = MountsOf(claim.ref.uid);
   const std::string marker = MarkerOf(claim.ref.uid);
-  const std::string links = has_node_links() ? NodeLinks() : mounts + "/by-path";
   RETURN_IF_ERROR(disk_.MakeDirectories(mounts));
   if (!Exists(marker)) RETURN_IF_ERROR(disk_.Link(".", marker));
-  Devices linked = inputs.devices;
-  if (options_.by_path == ByPath::kContainer) linked.insert(inputs.used_with.begin(), inputs.used_with.end());
-  if (has_node_links()) {
-    RETURN_IF_ERROR(disk_.MakeDirectories(links));
-  } else if (options_.by_path != ByPath::kNone) {
-    RETURN_IF_ERROR(WriteByPath(disk_, links, linked));
-  }
+  RETURN_IF_ERROR(WriteLinks(claim, inputs));
 
   std::set<PciAddress> gpus = claim.addresses();
   for (const Devices* devices : {&inputs.devices, &inputs.used_with}) {
@@ -107,7 +124,8 @@ absl::Status ClaimSpecs::Write(const Claim& claim, const Inputs& inputs) const {
     AddBookedMemory(claim, allocated, inputs.devices, edits);
     if (may_alias && allocated.render_d128.value_or(options_.render_d128)) AddRenderD128(edits);
     edits.mounts[MetadataPathInContainer(claim, request)] = absl::StrCat(marker, "/", BaseName(metadata));
-    if (options_.by_path != ByPath::kNone && !allocated.vfio) edits.mounts[kByPathInContainer] = links;
+    if (options_.by_path != ByPath::kNone && !allocated.vfio)
+      edits.mounts[kByPathInContainer] = LinksOf(claim, allocated);
     spec.devices[CdiName(claim, allocated)] = std::move(edits);
   }
   LabelForContainers(disk_, options_.host, mounts);

@@ -65,6 +65,9 @@ class ClaimSpecs {
   }
   // A link to the claim's directory. The spec's mounts go through it, so its access time tells that they were made.
   std::string MarkerOf(const Uid& uid) const { return MountsOf(uid) + "/alias.link"; }
+  // The directory that becomes /dev/dri/by-path.
+  std::string LinksOf(const Claim& claim, const AllocatedDevice& allocated) const;
+  absl::Status WriteLinks(const Claim& claim, const Inputs& inputs) const;
   Edits EditsOfDevice(const Claim& claim, const AllocatedDevice& allocated, const Inputs& inputs) const;
   void AddBookedMemory(const Claim& claim, const AllocatedDevice& allocated, const Devices& devices,
                        Edits& edits) const;

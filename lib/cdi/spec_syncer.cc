@@ -117,7 +117,7 @@ void SpecSyncer::Follow() {
   SyncEach(state_.Read([&](const Snapshot& snapshot) {
     std::set<Uid> uids;
     for (const auto& [uid, claim] : snapshot.claims) {
-      if (specs_.WantsRenderD128(claim)) uids.insert(uid);  // Any GPU may have become the real one.
+      if (specs_.WantsRenderD128(claim)) uids.insert(uid);  // Another GPU may be renderD128 now.
       if (std::ranges::none_of(changed, std::bind_front(&Claim::IsAllocated, &claim)) && !AsksForAllGpus(claim))
         continue;
       uids.insert(uid);

@@ -46,7 +46,7 @@ void ClaimManager::Start() {
 absl::StatusOr<std::vector<PreparedDevice>> ClaimManager::Prepare(const ClaimRef& ref, const CallContext& call) {
   ASSIGN_OR_RETURN(Claim claim, options_.fetch(ref, call));
   const KeyedMutex::Lock lock(records_.locks(), ref.uid.text());
-  // Its unprepare may have come and gone already, and no other would follow.
+  // If the kubelet has given up, it may have unprepared the claim already, and the record would leak.
   if (call.gone() || Now() >= call.deadline) return absl::CancelledError("the kubelet has stopped waiting");
   if (claim.allocation.empty()) return std::vector<PreparedDevice>();
 

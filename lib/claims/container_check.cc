@@ -23,6 +23,17 @@ std::optional<PodRef> PodOfLog(const std::string& link, const ContainerClaims& c
   return PodRef::Parse(pod[1], pod[2]);
 }
 
+// The pod, if `container` has started at or after `since`.
+std::optional<PodRef> PodIfStarted(const ContainerClaims& container, const std::set<std::string>& links,
+                                   std::chrono::nanoseconds since) {
+  for (const std::string& link : links) {
+    if (!absl::StartsWith(BaseName(link), container.pod + "_")) continue;
+    std::optional<PodRef> pod = PodOfLog(link, container);
+    if (pod && TimesOf(link).value_or(FileTimes()).modified >= since) return pod;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void ContainerCheck::Queue(Watched& watched, const PodWarning& warning) {
@@ -35,17 +46,21 @@ void ContainerCheck::Queue(Watched& watched, const PodWarning& warning) {
 void ContainerCheck::WarnIfStarted(const ClaimRef& ref, Watched& watched) {
   const std::optional<std::chrono::nanoseconds> since = specs_.NotAppliedSince(ref.uid);
   if (!since || !watched.containers) return;
+  // A container may have only another driver's device of the claim, so wait until the whole pod has started.
+  std::set<std::string> waiting_pods;
+  std::vector<std::pair<PodRef, std::string>> started;
   for (const ContainerClaims& container : *watched.containers) {
-    for (const std::string& link : watched.links) {
-      if (!absl::StartsWith(BaseName(link), container.pod + "_")) continue;
-      const std::optional<PodRef> pod = PodOfLog(link, container);
-      if (!pod || TimesOf(link).value_or(FileTimes()).modified < *since) continue;
-      watched.ignored = true;
-      Queue(watched, {ref.ns, *pod, "GPUNotInjected",
-                      absl::StrCat("container ", container.name, " has started without the GPUs of claim ", *ref.name,
-                                   ", because the container runtime ignores CDI. Turn CDI on (enable_cdi = true for "
-                                   "containerd 1.7), and then replace the pod")});
-    }
+    const std::optional<PodRef> pod = PodIfStarted(container, watched.links, *since);
+    if (pod) started.emplace_back(*pod, container.name);
+    if (!pod) waiting_pods.insert(container.pod);
+  }
+  for (const auto& [pod, container] : started) {
+    if (waiting_pods.contains(pod.name)) continue;
+    watched.ignored = true;
+    Queue(watched, {ref.ns, pod, "GPUNotInjected",
+                    absl::StrCat("container ", container, " has started without the GPUs of claim ", *ref.name,
+                                 ", because the container runtime ignores CDI. Turn CDI on (enable_cdi = true for "
+                                 "containerd 1.7), and then replace the pod")});
   }
 }
 

@@ -7,7 +7,6 @@
 namespace intel_gpu::kube {
 namespace {
 
-constexpr char kVfioClass[] = "gpu-vfio.intel.com";
 constexpr char kConfigKind[] = "GpuConfig";
 constexpr const char* kParameters[] = {"vfio", "renderD128"};  // All are booleans.
 constexpr size_t kMaxResults = 256;                            // The API server allows 32.

@@ -28,9 +28,8 @@ Json ToJson(const SliceDevice& slice_device) {
   for (const auto& [name, capacity] : slice_device.capacity) json["capacity"][name] = ToJson(capacity);
   if (slice_device.shared) json["allowMultipleAllocations"] = true;
   if (slice_device.taint) {
-    json["taints"][0] = {{"key", kUnhealthyTaint},
-                         {"value", slice_device.taint->reason},
-                         {"effect", slice_device.taint->evicts ? "NoExecute" : "NoSchedule"}};
+    json["taints"][0] = {
+        {"key", kUnhealthyTaint}, {"value", slice_device.taint->reason}, {"effect", slice_device.taint->effect()}};
   }
   return json;
 }

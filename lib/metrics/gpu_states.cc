@@ -17,7 +17,7 @@ constexpr Metric kGpuRecoveries{"intel_gpu_recoveries_total", "Recoveries since 
 constexpr Metric kGivenUp{"intel_gpu_recovery_given_up", "1 if the plugin cannot recover the GPU, else 0."};
 constexpr Metric kOffered{"intel_gpu_capacity_offered", "How much of a capacity is offered for scheduling."};
 constexpr Metric kUsed{"intel_gpu_capacity_used", "How much of a capacity pods have been given."};
-constexpr Metric kHolder{"intel_gpu_holder", "1 for each container that has the GPU."};
+constexpr Metric kHolder{"intel_gpu_holder", "1 for each container that has the GPU, or a claim with it."};
 constexpr Metric kBooked{"intel_gpu_pod_memory_booked_bytes", "The GPU memory that a pod's claims have booked."};
 
 Labels Of(const PciAddress& address, Labels more = {}) {

@@ -97,7 +97,7 @@ const char* FormatOf(Blocker::Reason reason) {
     case kHasManualVfs:
       return "it has VFs that no rule has made, and a rebind would remove them. Give it a rule with vfs";
     case kNoRecoveryMethod:
-      return "its driver names the recovery method $1, which a rebind is not. See dmesg";
+      return "its driver asks for the recovery method $1, which the plugin does not support. See dmesg";
     case kCannotWrite:
       return "the plugin may not write to sysfs. Set kubeletPlugin.autoRecover or "
              "kubeletPlugin.manageBinding.enabled to true";

@@ -112,6 +112,8 @@ struct Claim {
 
   // Whether containers may be running with the devices of `allocation`.
   bool active() const { return phase == Phase::kPrepared || phase == Phase::kTerminating; }
+  // Such a claim is not prepared again for a further pod.
+  bool takes_new_pods() const { return !owned_by_pod && !pod_claim_name; }
   // Whether it was allocated that GPU at all, uses some of it, or has all of it.
   bool IsAllocated(const PciAddress& address) const;
   bool Uses(const PciAddress& address) const;

@@ -11,10 +11,17 @@ std::vector<Claim> ClaimsOfItsPods(const Claims& claims, const Claim& claim) {
   if (claim.pods.empty()) return found;
   for (const auto& [uid, other] : claims) {
     if (uid == claim.ref.uid || other.ref.ns != claim.ref.ns || other.phase != Phase::kPrepared) continue;
-    // One that is not from a template gains pods without being prepared again.
-    if (!other.pod_claim_name || HaveAPodInCommon(claim, other)) found.push_back(other);
+    if (other.takes_new_pods() || HaveAPodInCommon(claim, other)) found.push_back(other);
   }
   return found;
+}
+
+std::optional<std::string> ContainerOfRequest(const Claim& claim, const AllocatedDevice& allocated) {
+  const std::string request = allocated.MainRequest();
+  const size_t end = request.find("-request-");
+  if (!claim.owned_by_pod || claim.pod_claim_name || !request.starts_with("container-") || end == std::string::npos)
+    return std::nullopt;
+  return request.substr(0, end);
 }
 
 bool ShareAContainer(const Claim& one, const Claim& other, const std::vector<ContainerClaims>& containers) {

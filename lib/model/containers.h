@@ -21,6 +21,10 @@ bool HaveAPodInCommon(const Claim& one, const Claim& other);
 // The other claims that a pod of `claim` has, or may have. `claim` is fresh from the API server.
 std::vector<Claim> ClaimsOfItsPods(const Claims& claims, const Claim& claim);
 
+// Like `container-1`, if the scheduler has made `claim` for a pod's extended resources, whose requests it names after
+// the containers. Any other claim does not tell which container has a request.
+std::optional<std::string> ContainerOfRequest(const Claim& claim, const AllocatedDevice& allocated);
+
 // Where `containers` does not tell, claims of one pod are taken to share one.
 bool ShareAContainer(const Claim& one, const Claim& other, const std::vector<ContainerClaims>& containers);
 

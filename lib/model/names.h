@@ -11,6 +11,7 @@
 namespace intel_gpu {
 
 inline constexpr char kDriverName[] = "gpu.intel.com";
+inline constexpr char kVfioClass[] = "gpu-vfio.intel.com";
 
 struct PciAddress {
   uint32_t domain = 0;

@@ -3,8 +3,6 @@
 namespace intel_gpu {
 namespace {
 
-bool TakesNewPods(const Claim& claim) { return !claim.owned_by_pod && !claim.pod_claim_name; }
-
 // The GPU that really has that name, or null.
 const Device* FindRenderD128(const Devices& devices) {
   for (const auto& [address, device] : devices) {
@@ -16,13 +14,13 @@ const Device* FindRenderD128(const Devices& devices) {
 }  // namespace
 
 bool CanAPodCombine(const Claim& claim, const Claim& other) {
-  return other.phase == Phase::kPrepared && TakesNewPods(claim) && TakesNewPods(other) &&
+  return other.phase == Phase::kPrepared && claim.takes_new_pods() && other.takes_new_pods() &&
          other.ref.ns == claim.ref.ns && other.ref.uid != claim.ref.uid;
 }
 
 bool MayAliasForClaim(const Snapshot& snapshot, const Claim& claim) {
   const Device* real = FindRenderD128(snapshot.devices);
-  if (real == nullptr || !TakesNewPods(claim)) return true;
+  if (real == nullptr || !claim.takes_new_pods()) return true;
   return !HasDevicePlugin(real->config.publishing.api) && std::ranges::none_of(snapshot.claims, [&](const auto& entry) {
     return entry.second.IsAllocated(real->gpu.address) && CanAPodCombine(claim, entry.second);
   });

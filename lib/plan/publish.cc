@@ -106,6 +106,12 @@ SliceDevice SliceDeviceOf(const Device& device) {
           .shared = sharing.consumable()};
 }
 
+Taint TaintOf(const Device& device, bool evict) {
+  // A driver is also slow to answer during a reset, which its pods may well survive.
+  const auto evicts = [](const Fault& fault) { return fault.kind != Fault::Kind::kNotResponding; };
+  return {device.faults.front().Reason(), evict && std::ranges::any_of(device.faults, evicts)};
+}
+
 absl::Status CheckDefaultMemory(const Device& device) {
   const uint64_t size = CapacityOf(device).memory;
   if (device.config.default_memory <= size) return absl::OkStatus();
@@ -131,11 +137,7 @@ std::vector<SliceDevice> SliceDevicesOf(const Devices& devices, PublishOptions o
       continue;
     if (!device.faults.empty() && !options.taints) continue;
     SliceDevice slice_device = SliceDeviceOf(device);
-    if (!device.faults.empty()) {
-      // A driver is also slow to answer during a reset, which its pods may well survive.
-      const Fault& fault = device.faults.front();
-      slice_device.taint = {fault.Reason(), options.evict && fault.kind != Fault::Kind::kNotResponding};
-    }
+    if (!device.faults.empty()) slice_device.taint = TaintOf(device, options.evict);
     const uint32_t replicas = device.sharing_state.publishing.sharing.replicas();
     for (uint32_t replica = 0; replica < replicas; ++replica) {
       slice_device.replica = replica;

@@ -36,6 +36,7 @@ struct Taint {
   std::string reason;
   bool evicts = false;
 
+  const char* effect() const { return evicts ? "NoExecute" : "NoSchedule"; }
   bool operator==(const Taint&) const = default;
 };
 
@@ -61,6 +62,9 @@ Attributes AttributesOf(const Gpu& gpu);
 
 // Without a taint, and as replica 0, whether or not it is published.
 SliceDevice SliceDeviceOf(const Device& device);
+
+// For a GPU with a fault. `evict` is the setting.
+Taint TaintOf(const Device& device, bool evict);
 
 // An error if its rule has a defaultMemory that it cannot give.
 absl::Status CheckDefaultMemory(const Device& device);

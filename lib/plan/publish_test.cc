@@ -118,5 +118,11 @@ TEST(Publish, AnUnhealthyGpuIsTaintedOrLeftOut) {
   }
 }
 
+TEST(Publish, ASlowDriverDoesNotHideAFaultThatEvicts) {
+  const Device device{.gpu = OnXe(kCard), .faults = {{Fault::Kind::kNotResponding}, {Fault::Kind::kPcieError}}};
+  EXPECT_EQ(SliceDevicesOf({{kCard.address, device}}, {.taints = true, .evict = true}).at(0).taint,
+            (Taint{"NotResponding", true}));
+}
+
 }  // namespace
 }  // namespace intel_gpu

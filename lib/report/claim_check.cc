@@ -49,8 +49,24 @@ std::string DescribeFields(const Device& device, const DeviceRequest& request) {
   return values.empty() ? "" : "; here " + absl::StrJoin(values, ", ");
 }
 
+// A request for all devices gets none if it cannot have one of them.
+bool CheckAllDevices(const Snapshot& snapshot, const DeviceRequest& request, PublishOptions options,
+                     const Recorder& record) {
+  bool can_be_met = true;
+  for (const auto& [address, device] : snapshot.devices) {
+    can_be_met &= request.admin || FreeOf(snapshot, device) != Capacities{{"gpu", 0}};
+    if (!HasUntoleratedTaint(device, request, options)) continue;
+    can_be_met = false;
+    record.Problem("request " + request.name,
+                   absl::StrCat("it asks for all GPUs, and does not tolerate the taint of GPU ", address.ToString()),
+                   absl::StrCat("Repair that GPU, or give the request a toleration for ", kUnhealthyTaint));
+  }
+  return can_be_met;
+}
+
 // True if nothing that can be seen from here keeps the request from its GPUs.
-bool CheckRequest(const Snapshot& snapshot, const DeviceRequest& request, const Recorder& record) {
+bool CheckRequest(const Snapshot& snapshot, const DeviceRequest& request, PublishOptions options,
+                  const Recorder& record) {
   const std::string subject = "request " + request.name;
   if (snapshot.devices.empty()) {
     record.Problem(subject, "this node has no Intel GPU", "Run doctor without --claim for the reason");
@@ -60,7 +76,7 @@ bool CheckRequest(const Snapshot& snapshot, const DeviceRequest& request, const 
   uint64_t free = 0;
   for (const auto& [address, device] : snapshot.devices) {
     const std::string gpu = absl::StrCat(subject, ", GPU ", address.ToString());
-    const absl::StatusOr<uint64_t> count = CountFreeDevices(snapshot, device, request);
+    const absl::StatusOr<uint64_t> count = CountFreeDevices(snapshot, device, request, options);
     free += count.value_or(0);
     if (!count.ok()) {
       record.AddText(Outcome::kProblem, gpu, std::string(count.status().message()));
@@ -75,14 +91,13 @@ bool CheckRequest(const Snapshot& snapshot, const DeviceRequest& request, const 
     record.Problem(subject, absl::StrCat("it asks for ", *request.count, " devices, and this node has ", free, " free"),
                    "Ask for fewer, or free the others");
   }
-  const bool lacks_one =
-      !request.count && !request.admin && std::ranges::any_of(snapshot.devices, [&](const auto& entry) {
-        return FreeOf(snapshot, entry.second) == Capacities{{"gpu", 0}};
-      });
-  return request.selectors.empty() && free >= request.count.value_or(1) && !lacks_one;
+  if (!request.count && !CheckAllDevices(snapshot, request, options, record)) return false;
+  return request.selectors.empty() && free >= request.count.value_or(1);
 }
 
-void CheckPending(kube::Api& api, const Snapshot& snapshot, const Json& claim, Findings& findings) {
+void CheckPending(const config::Config& config, kube::Api& api, const Snapshot& snapshot, const Json& claim,
+                  Findings& findings) {
+  const PublishOptions options{.taints = snapshot.gates.taints == true, .evict = config.evict_unhealthy};
   bool all_can_be_met = true;
   for (std::vector<DeviceRequest>& alternatives : ParseRequests(claim)) {
     Findings own;
@@ -99,7 +114,7 @@ void CheckPending(kube::Api& api, const Snapshot& snapshot, const Json& claim, F
       } else if (!*ours) {
         record.NotChecked(subject, "its class is for another driver", "Ask that driver");
       } else {
-        can_be_met |= CheckRequest(snapshot, request, record);
+        can_be_met |= CheckRequest(snapshot, request, options, record);
       }
     }
     // Where some GPU can serve the request, the others are no problem.
@@ -168,7 +183,7 @@ void CheckClaim(const config::Config& config, const std::string& version, const 
     record.Problem(absl::StrCat(ns, "/", name), absl::StrCat("it cannot be fetched: ", claim.status().message()),
                    "Run doctor without --claim, and see the check rbac");
   } else if (At(*claim, {"status", "allocation"}).is_null()) {
-    CheckPending(**api, view.snapshot(), *claim, findings);
+    CheckPending(config, **api, view.snapshot(), *claim, findings);
   } else {
     CheckAllocated(config, view.snapshot(), *claim, record);
   }

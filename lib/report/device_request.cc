@@ -2,12 +2,9 @@
 
 #include "absl/strings/strip.h"
 #include "lib/model/quantity.h"
-#include "lib/plan/publish.h"
 
 namespace intel_gpu::report {
 namespace {
-
-constexpr char kVfioClass[] = "gpu-vfio.intel.com";
 
 struct ChartClass {
   const char* name;
@@ -44,26 +41,25 @@ DeviceRequest ParseRequest(std::string name, const Json& json) {
   return request;
 }
 
-bool Tolerates(const Json& toleration, const Fault& fault) {
-  const auto allows = [&](const char* field, const char* value) {
-    const std::string text = TextAt(toleration, {field});
-    return text.empty() || text == value;
-  };
-  return allows("key", kUnhealthyTaint) && allows("effect", "NoSchedule") &&
-         (TextAt(toleration, {"operator"}) == "Exists" || TextAt(toleration, {"value"}) == fault.Reason());
+bool Tolerates(const DeviceRequest& request, const Taint& taint) {
+  return std::ranges::any_of(request.tolerations, [&](const Json& toleration) {
+    const auto allows = [&](const char* field, const char* value) {
+      const std::string text = TextAt(toleration, {field});
+      return text.empty() || text == value;
+    };
+    return allows("key", kUnhealthyTaint) && allows("effect", taint.effect()) &&
+           (TextAt(toleration, {"operator"}) == "Exists" || TextAt(toleration, {"value"}) == taint.reason);
+  });
 }
 
-absl::Status CheckPublished(const Snapshot& snapshot, const Device& device, const DeviceRequest& request) {
+absl::Status CheckPublished(const Device& device, const DeviceRequest& request, PublishOptions options) {
   if (device.config.publishing.api == Api::kDevicePlugin || device.sharing_state.publishing.api == Api::kDevicePlugin) {
     return Refused("it is served through the device plugin API, and not through DRA. Ask for ", kDriverName, "/",
                    device.gpu.driver.value_or("i915"), " under resources.limits, or give it a rule with api: dra");
   }
-  if (!device.faults.empty() && !device.cordoned) {
-    const Fault& fault = device.faults.front();
-    const auto tolerates = [&](const Json& toleration) { return Tolerates(toleration, fault); };
-    if (snapshot.gates.taints != true || std::ranges::none_of(request.tolerations, tolerates))
-      return Refused("it is unhealthy: ", fault.ToString());
-  }
+  if (!device.faults.empty() && !device.cordoned &&
+      !(options.taints && Tolerates(request, TaintOf(device, options.evict))))
+    return Refused("it is unhealthy: ", device.faults.front().ToString());
   return CheckOffered(device);
 }
 
@@ -133,9 +129,15 @@ std::vector<std::vector<DeviceRequest>> ParseRequests(const Json& claim) {
 
 bool IsChartClass(const std::string& name) { return FindChartClass(name) != nullptr; }
 
-absl::StatusOr<uint64_t> CountFreeDevices(const Snapshot& snapshot, const Device& device,
-                                          const DeviceRequest& request) {
-  RETURN_IF_ERROR(CheckPublished(snapshot, device, request));
+bool HasUntoleratedTaint(const Device& device, const DeviceRequest& request, PublishOptions options) {
+  const std::vector<SliceDevice> published = SliceDevicesOf({{device.gpu.address, device}}, options);
+  return !published.empty() && published[0].taint && !Tolerates(request, *published[0].taint) &&
+         CheckClass(device, published[0], request.device_class).ok();
+}
+
+absl::StatusOr<uint64_t> CountFreeDevices(const Snapshot& snapshot, const Device& device, const DeviceRequest& request,
+                                          PublishOptions options) {
+  RETURN_IF_ERROR(CheckPublished(device, request, options));
   const SliceDevice published = SliceDeviceOf(device);
   RETURN_IF_ERROR(CheckClass(device, published, request.device_class));
   RETURN_IF_ERROR(CheckSize(published, request.capacity));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/json.h"
+#include "lib/plan/publish.h"
 #include "lib/report/holders.h"
 
 namespace intel_gpu::report {
@@ -24,7 +25,11 @@ std::vector<std::string> ParseSelectors(const Json& json);
 // True for the classes of the chart, whose selectors are known.
 bool IsChartClass(const std::string& name);
 
+// True if the GPU is published in the request's class, with a taint that keeps the request from it.
+bool HasUntoleratedTaint(const Device& device, const DeviceRequest& request, PublishOptions options);
+
 // How many devices of the GPU the request could get. The error calls the GPU "it", and has a remedy.
-absl::StatusOr<uint64_t> CountFreeDevices(const Snapshot& snapshot, const Device& device, const DeviceRequest& request);
+absl::StatusOr<uint64_t> CountFreeDevices(const Snapshot& snapshot, const Device& device, const DeviceRequest& request,
+                                          PublishOptions options);
 
 }  // namespace intel_gpu::report

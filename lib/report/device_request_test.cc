@@ -98,7 +98,8 @@ TEST(CountFreeDevices, NamesTheCause) {
     s.gpu().memory = 16 * kGiB;
     s.gpu().kind = Kind::kDiscrete;
     row.arrange(s);
-    const absl::StatusOr<uint64_t> free = CountFreeDevices(s.snapshot, s.Run().device, row.request);
+    const absl::StatusOr<uint64_t> free =
+        CountFreeDevices(s.snapshot, s.Run().device, row.request, {.taints = s.snapshot.gates.taints == true});
     EXPECT_THAT(free.ok() ? absl::StrCat(*free, " free") : ErrorOf(free), HasSubstr(row.expected));
   }
 }

@@ -123,6 +123,21 @@ TEST_F(ContainerTest, ByPathFollowsWhatTheKubeletSaysOfEachContainer) {
   for (const sim::Prepared& each : {shared, own}) EXPECT_EQ(Links(ContainerOf(each)), Joined(kIgpuLinks, kA770Links));
 }
 
+TEST_F(ContainerTest, ByPathOfExtendedResourcesHasOnlyTheContainersOwnGpus) {
+  Start();
+  const sim::Prepared prepared = Prepare(
+      Allocate("app-extended-resources",
+               {{kIgpu, "container-1-request-0"}, {kA770, "container-1-request-1"}, {kB580, "container-10-request-0"}},
+               [](Json& claim) {
+                 claim["metadata"]["ownerReferences"].push_back({{"kind", "Pod"}, {"name", "app"}});
+               }));
+  Start();
+  for (const char* request : {"container-1-request-0", "container-1-request-1"})
+    EXPECT_EQ(Links(ContainerOf(prepared, request)), Joined(kIgpuLinks, kA770Links));
+  EXPECT_EQ(Links(ContainerOf(prepared, "container-10-request-0")),
+            Texts({{"pci-0000:07:00.0-card", "../card3"}, {"pci-0000:07:00.0-render", "../renderD130"}}));
+}
+
 TEST_F(ContainerTest, ByPathSingleHasOnlyTheClaimsOwnGpus) {
   Start({"--bypath=single"});
   ASSERT_EQ(Prepare(AllocateFor("app", "left", {{kIgpu}})).error, "");

@@ -1,6 +1,7 @@
 // `doctor --claim`. Which cause is found for one GPU is tested in lib/report.
 
 #include "cmd/kubelet-gpu-plugin/tests/doctor_rig.h"
+#include "lib/sim/conditions.h"
 
 namespace intel_gpu {
 namespace {
@@ -13,12 +14,13 @@ class DoctorClaimTest : public DoctorTest {
  protected:
   void SetUp() override { Start(); }
 
-  Strings ProblemsOfRequest(const std::string& request) {
+  Strings ProblemsOfRequest(const std::string& request, Strings flags = {}) {
     Json claim = sim::AllocatedClaim("default", "pending", "p1", {});
     claim.erase("status");
     claim["spec"]["devices"]["requests"] = Json::array({Json::parse(request)});
     api_->PutClaim(claim);
-    return Problems({"--claim", "default/pending"});
+    flags.insert(flags.end(), {"--claim", "default/pending"});
+    return Problems(flags);
   }
 };
 
@@ -44,6 +46,22 @@ TEST_F(DoctorClaimTest, AGpuThatIsHeldIsNoProblemWhileAnotherIsFree) {
   EXPECT_THAT(
       ProblemsOfRequest(R"({"name": "gpu", "exactly": {"deviceClassName": "gpu.intel.com", "allocationMode": "All"}})"),
       ElementsAre(Says("claim", "held by claim default/app")));
+}
+
+TEST_F(DoctorClaimTest, ATaintedGpuBlocksARequestForAllUnlessItsEffectIsTolerated) {
+  const auto all = [](const std::string& effect) {
+    return R"({"name": "gpu", "exactly": {"deviceClassName": "gpu.intel.com", "allocationMode": "All", "adminAccess": true,
+               "tolerations": [{"operator": "Exists", "effect": ")" +
+           effect + R"("}]}})";
+  };
+  const auto blocked = Contains(Says("claim", "does not tolerate the taint of GPU 0000:07:00.0"));
+  api_->SetGates({.device_taints = true});
+  sim::Conditions(machine_, "0000:07:00.0").EnterSurvivability("Runtime");
+  Start();
+  EXPECT_THAT(ProblemsOfRequest(all("NoExecute")), blocked);
+  EXPECT_THAT(ProblemsOfRequest(all("NoSchedule")), IsEmpty());
+  EXPECT_THAT(ProblemsOfRequest(all("NoSchedule"), {"--evict-unhealthy"}), blocked);
+  EXPECT_THAT(ProblemsOfRequest(all("NoExecute"), {"--evict-unhealthy"}), IsEmpty());
 }
 
 TEST_F(DoctorClaimTest, OneAlternativeThatCanBeMetIsEnough) {

@@ -125,10 +125,12 @@ TEST_F(MissingGpuTest, APodIsWarnedOnlyIfItsContainerHasStartedWithoutTheSpec) {
   ASSERT_OK(Disk().MakeDirectories(directory_ / "containers"));
   Start();
   pods_.SetPods({{.name = "pulling", .claims = {"a"}},
+                 {.name = "pulling", .claims = {"a"}, .container = "network"},
                  {.name = "working", .claims = {"b"}},
                  {.name = "lacking", .claims = {"c"}}});
   LinkLog("pulling", "init");
   ASSERT_EQ(Prepare(AllocateFor("pulling", "a", {{kIgpu}})).error, "");
+  LinkLog("pulling", "network");  // It may have only another driver's device of that claim.
   const std::vector<Fd> container = Run(Prepare(AllocateFor("working", "b", {{kA770}})));
   LinkLog("working", "main");
   const sim::Prepared ignored = Prepare(AllocateFor("lacking", "c", {{kB580}}));

@@ -111,6 +111,13 @@ TEST_F(RenderAliasTest, APrepareFailsRatherThanGuessWhileTheKubeletDoesNotListIt
   EXPECT_EQ(AliasOf(Prepare(claim)), 129U);
 }
 
+TEST_F(RenderAliasTest, AnotherPodsExtendedResourcesAreNoReasonToAskTheKubelet) {
+  Start({"--render-d128"});
+  ASSERT_EQ(Prepare(OwnedBy("other", "other-extended-resources", kB580)).error, "");
+  pods_.Throttle(true);
+  EXPECT_EQ(AliasOf(Prepare(OwnedBy("pod", "card", kA770))), 129U);
+}
+
 TEST_F(RenderAliasTest, TheDevicePluginGivesItIfTheRealOneIsUnderTheSameResource) {
   StartAlone({"--render-d128"});
   const sim::Allocation allocation = Admit(kI915, {"card2-0"});

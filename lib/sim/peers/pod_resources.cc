@@ -35,7 +35,7 @@ class PodResources::Service : public v1::PodResourcesLister::Service {
       entry.set_namespace_(pod.ns);
       entry.set_name(pod.name);
       v1::ContainerResources& container = *entry.add_containers();
-      container.set_name("main");
+      container.set_name(pod.container);
       AddDevices(pod.resource, pod.ids, container);
       for (const std::string& claim : pod.claims) container.add_dynamic_resources()->set_claim_name(claim);
     }

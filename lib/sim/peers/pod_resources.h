@@ -9,13 +9,14 @@
 
 namespace intel_gpu::sim {
 
-// A pod with one container, `main`, which has devices of a device plugin, or claims.
+// A container of a pod, with devices of a device plugin, or claims.
 struct Pod {
   std::string name;
   std::string resource;  // Like `gpu.intel.com/i915`.
   std::vector<std::string> ids;
   std::string ns = "default";
   std::vector<std::string> claims;
+  std::string container = "main";
 };
 
 // One thread starts and stops it; any may do the rest.
