@@ -12,6 +12,7 @@ namespace {
 
 constexpr Duration kRetryInterval = 100ms;
 constexpr Duration kLockInterval = 2ms;  // The kubelet's calls wait meanwhile.
+constexpr Duration kAnswerTime = 30s;    // Beyond the time for which the owner may wait.
 constexpr Duration kReleaseTime = 10s;
 // An owner that can yield marks itself right after it has taken the lock.
 constexpr Duration kMarkTime = 1s;
@@ -24,11 +25,29 @@ bool IntelListens(const config::Config& config, const checkpoint::Lock& lock) {
          kubelet::IsListening(absl::StrCat(config.plugin_directory(), "/", kubelet::Plugin::SocketName()));
 }
 
-// What the settings say of the API server cannot be checked without a request.
-absl::Status CheckApiServer(const config::Config& config, kube::Api* api) {
-  if (!config.policy.dra) return absl::OkStatus();
-  return api->Send("GET", "/api/v1/nodes/" + http::Escape(config.node_name)).status();
-}
+// Checks the credentials and the node's name before the running plugin is asked to yield.
+class ApiServerCheck {
+ public:
+  ApiServerCheck(const config::Config& config, kube::Api* api) : config_(config), api_(api) {}
+
+  // Sends a request if one is due.
+  bool HasPassed() {
+    if (passed_ || Now() < next_try_) return passed_;
+    const absl::Status status = api_->Send("GET", "/api/v1/nodes/" + http::Escape(config_.node_name)).status();
+    error_log_.Report(Annotate("the running plugin stays, because this one cannot read its Node", status));
+    passed_ = status.ok();
+    next_try_ = Now() + backoff_.Next();
+    return passed_;
+  }
+
+ private:
+  const config::Config& config_;
+  kube::Api* const api_;
+  bool passed_ = !config_.policy.dra;
+  Time next_try_;
+  Backoff backoff_{200ms, 15s};
+  log::Deduplicator error_log_;
+};
 
 bool HasLimits(const Policy& policy) {
   return std::ranges::any_of(policy.rules, [](const Rule& rule) { return rule.power_limit || rule.max_frequency; });
@@ -47,9 +66,7 @@ absl::StatusOr<bool> AcquireBy(checkpoint::Lock& lock, Time deadline) {
 absl::StatusOr<control::Yielded> AcquireState(const config::Config& config, checkpoint::Lock& lock, kube::Api* api,
                                               const std::function<void(bool)>& set_blocked) {
   log::Deduplicator error_log;
-  Backoff backoff{200ms, 15s};
-  Time check_at;
-  bool checked = false;
+  ApiServerCheck api_server(config, api);
   Time marked_at = Now();
   bool waited = false;
   bool saw_intel = false;
@@ -66,12 +83,7 @@ absl::StatusOr<control::Yielded> AcquireState(const config::Config& config, chec
       CountRecovery(Recovery::kInstance);
     }
 
-    if (!checked && Now() >= check_at) {
-      const absl::Status status = CheckApiServer(config, api);
-      error_log.Report(Annotate("the running plugin stays, because this one cannot read its Node", status));
-      checked = status.ok();
-      check_at = Now() + backoff.Next();
-    }
+    const bool checked = api_server.HasPassed();
     const bool can_yield = lock.OwnerCanYield();
     if (can_yield) marked_at = Now();
     const bool blocked = checked && Now() >= marked_at + kMarkTime;
@@ -79,7 +91,8 @@ absl::StatusOr<control::Yielded> AcquireState(const config::Config& config, chec
     if (blocked) error_log.Report(Refused("the running plugin cannot yield, so this one serves once it has ended"));
     if (!checked || !can_yield) continue;
 
-    absl::StatusOr<control::Yielded> yielded = control::Yield(config.control_socket(), !HasLimits(config.policy));
+    absl::StatusOr<control::Yielded> yielded =
+        control::Yield(config.control_socket(), !HasLimits(config.policy), config.handover_timeout + kAnswerTime);
     log::Debug("asked the running plugin to yield: ", yielded.status().ToString());
     ASSIGN_OR_RETURN(const bool released, yielded.ok() ? AcquireBy(lock, Now() + kReleaseTime) : false);
     if (released) return yielded;

@@ -58,7 +58,7 @@ class Daemon {
       ASSIGN_OR_RETURN(api_, kube::Connect(config_, version_, &activity_));
     }
     instance_.emplace(
-        Instance::Parts{config_, host_, version_, activity_, api_.get(), loop_, std::bind_front(&Daemon::Fail, this)});
+        DaemonParts{config_, host_, version_, activity_, api_.get(), std::bind_front(&Daemon::Fail, this)}, loop_);
     kubelet::SetUpGrpc();
     if (config_.metrics.engines) RaiseFileLimit();
     if (config_.metrics.port > 0) RETURN_IF_ERROR(Annotate("--metrics-port", ServeMetrics()));

@@ -16,7 +16,7 @@ namespace {
 constexpr Duration kCheckInterval = 20ms;
 // The next owner has the lock by then, unless it has died.
 constexpr Duration kFirstTryAsStandby = 500ms;
-// Longer, and a GPU or the disk hangs. Only the end of the process releases the lock then.
+// If yielding takes longer, a GPU or the disk is hung, and only the end of the process releases the lock.
 constexpr Duration kYieldTimeout = 8s;
 constexpr Duration kHungYieldTimeout = 200ms;
 constexpr int kTriesWithPods = 3;
@@ -31,15 +31,15 @@ auto Instance::WithOwner(Use use) {
   return owner_ ? std::optional(use(*owner_)) : std::nullopt;
 }
 
-Instance::Instance(Parts parts)
+Instance::Instance(DaemonParts parts, Loop& loop)
     : parts_(std::move(parts)), dispatcher_(std::bind_front(control::GetEndpoints, config_.control_socket())) {
-  parts_.loop.Watch(ready_timeout_.fd(), [this] {
+  loop.Watch(ready_timeout_.fd(), [this] {
     ready_timeout_.Take();
     ready_check_.Wait(ready_check_.Trigger(), Now() + 1s);  // Not on this thread, since the owner may be deadlocked.
     if (!was_ready_ && lock_.HasReadyStandby())
       parts_.fail(Refused("not ready within --handover-timeout; exiting so that the previous plugin serves again"));
   });
-  parts_.loop.Watch(yield_timeout_.fd(), [this] {
+  loop.Watch(yield_timeout_.fd(), [this] {
     if (yield_timeout_.Take() && Now() >= yield_deadline_.load() && !stepped_down_.raised())
       parts_.fail(Refused("a GPU or the disk does not answer; exiting so that the new plugin can serve"));
   });
@@ -71,10 +71,8 @@ absl::Status Instance::Run() {
 absl::Status Instance::Own(const std::string& socket_suffix, const std::optional<control::Yielded>& previous) {
   acquired_at_ = Now();
   if (parts_.api != nullptr) parts_.api->Resume();
-  auto owner =
-      std::make_unique<Owner>(Owner::Parts{config_, parts_.host, parts_.version, parts_.activity, lock_, dispatcher_,
-                                           parts_.api, dra_, std::bind_front(&Instance::Yield, this), parts_.fail},
-                              socket_suffix);
+  auto owner = std::make_unique<Owner>(
+      Owner::Parts{parts_, lock_, dispatcher_, dra_, std::bind_front(&Instance::Yield, this)}, socket_suffix);
   {
     const std::scoped_lock lock(owner_mutex_);
     owner_ = std::move(owner);
@@ -84,7 +82,8 @@ absl::Status Instance::Own(const std::string& socket_suffix, const std::optional
   return status;
 }
 
-// It goes on serving until nothing is under way that the next owner would lose or have to wait for.
+// It goes on serving until nothing is under way that the next owner would lose or have to wait for, or until
+// --handover-timeout has passed.
 absl::StatusOr<control::Yielded> Instance::Yield(bool restore_limits, const CallContext& caller) {
   const std::scoped_lock lock(yield_mutex_);
   // Otherwise an old instance that restarts could keep the new one from ever being found ready.

@@ -12,17 +12,8 @@ namespace intel_gpu {
 // Thread-safe. It is never destroyed.
 class Instance {
  public:
-  struct Parts {
-    const config::Config& config;
-    Host& host;
-    const std::string& version;
-    Activity& activity;
-    kube::Api* api;                                 // Null if nothing needs the API server.
-    Loop& loop;                                     // For the timeouts. It must not depend on a GPU or a disk.
-    std::function<void(const absl::Status&)> fail;  // As for Housekeeper.
-  };
-
-  explicit Instance(Parts parts);
+  // `loop` is for the timeouts. It must not depend on a GPU or a disk.
+  Instance(DaemonParts parts, Loop& loop);
 
   // Returns after Stop, or if the process has to end.
   absl::Status Run();
@@ -49,7 +40,7 @@ class Instance {
   void RemoveSockets();
   bool Ready();
 
-  const Parts parts_;
+  const DaemonParts parts_;
   const config::Config& config_ = parts_.config;
   checkpoint::Lock lock_{config_.plugin_directory()};
   kubelet::Dispatcher dispatcher_;

@@ -17,20 +17,24 @@
 
 namespace intel_gpu {
 
+// What the daemon gives its instance, and the instance each owner.
+struct DaemonParts {
+  const config::Config& config;
+  Host& host;
+  const std::string& version;
+  Activity& activity;
+  kube::Api* api;                                 // Null if nothing needs the API server.
+  std::function<void(const absl::Status&)> fail;  // As for Housekeeper.
+};
+
 class Owner {
  public:
   // What lasts as long as the process.
-  struct Parts {
-    const config::Config& config;
-    Host& host;
-    const std::string& version;
-    Activity& activity;
+  struct Parts : DaemonParts {
     checkpoint::Lock& lock;
     kubelet::Dispatcher& dispatcher;
-    kube::Api* api;        // Null if nothing needs the API server.
     kubelet::Plugin* dra;  // Null without DRA.
     decltype(control::Server::Handlers::yield) yield;
-    std::function<void(const absl::Status&)> fail;  // As for Housekeeper.
   };
 
   // `socket_suffix` is for the device plugin's sockets.

@@ -4,9 +4,10 @@
 # The API server listens on its own Service address, so no kube-proxy is needed.
 SERVICE_IP=10.96.0.1
 
-api_get() {
-  curl -fsS --max-time 10 --cacert "$NODE_DIR/api.crt" -H "@$NODE_DIR/authorization" "https://$SERVICE_IP$1"
-}
+# api_curl PATH [CURL OPTION]...
+api_curl() { curl -fsS --cacert "$NODE_DIR/api.crt" -H "@$NODE_DIR/authorization" "${@:2}" "https://$SERVICE_IP$1"; }
+
+api_get() { api_curl "$1" --max-time 10; }
 
 # api_query PATH FILTER: the result of a jq filter on what is at PATH.
 api_query() { api_get "$1" | jq -r "$2"; }

@@ -12,8 +12,7 @@ uptime_now() {
 
 # pods_request METHOD PATH [YAML]
 pods_request() {
-  curl -fsS --max-time 10 --cacert "$NODE_DIR/api.crt" -H "@$NODE_DIR/authorization" -H Content-Type:application/yaml \
-    -X "$1" "https://$SERVICE_IP/api/v1/namespaces/default/pods$2" ${3:+--data-binary "$3"} >/dev/null
+  api_curl "/api/v1/namespaces/default/pods$2" --max-time 10 -H Content-Type:application/yaml -X "$1" ${3:+--data-binary "$3"} >/dev/null
 }
 
 # time_pod NAME claim|limit|plain: runs a pod that has a GPU in that way, or none. Prints its kind, when it was created,

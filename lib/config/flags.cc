@@ -126,7 +126,7 @@ std::vector<Flag> Flags(Config& config) {
       {"logging-format", "", "LOGGING_FORMAT", "text|json", "text", "The form of log lines",
        OneOf(config.log_format, {{"text", log::Format::kText}, {"json", log::Format::kJson}})},
       {"output", "", "", "text|json", "text", "The form of what list and doctor print",
-       OneOf(config.json_output, {{"text", false}, {"table", false}, {"json", true}})},
+       OneOf(config.json_output, {{"text", false}, {"json", true}})},
       {"claim", "", "", "NAMESPACE/NAME", "", "Have doctor say why this claim gets no GPU here",
        NameOfClaim(config.claim)},
       {"columns", "", "", "NUMBER", "", "The width of what top prints", Ranged(config.columns, 0, 10000)},

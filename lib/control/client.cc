@@ -67,10 +67,11 @@ absl::Status Reset(const std::string& socket, const PciAddress& address) {
   return Ask(socket, &Stub::Reset, address, 5min);
 }
 
-absl::StatusOr<Yielded> Yield(const std::string& socket, bool restore_limits) {
+absl::StatusOr<Yielded> Yield(const std::string& socket, bool restore_limits, Duration timeout) {
   pb::YieldRequest request;
   request.set_restore_limits(restore_limits);
-  ASSIGN_OR_RETURN(const pb::YieldResponse response, kubelet::Call(socket, &pb::Handover::Stub::Yield, request, 1min));
+  ASSIGN_OR_RETURN(const pb::YieldResponse response,
+                   kubelet::Call(socket, &pb::Handover::Stub::Yield, request, timeout));
   return Yielded{response.has_pod_uses() ? std::optional(Decode(response.pod_uses())) : std::nullopt};
 }
 

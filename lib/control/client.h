@@ -12,8 +12,8 @@ absl::Status SetCordoned(const std::string& socket, const PciAddress& address, b
 // Returns when the GPU works again, which can take minutes.
 absl::Status Reset(const std::string& socket, const PciAddress& address);
 
-// The owner of the state waits for a good moment, so this can take most of a minute.
-absl::StatusOr<Yielded> Yield(const std::string& socket, bool restore_limits);
+// The owner of the state waits for a good moment, for at most its own --handover-timeout.
+absl::StatusOr<Yielded> Yield(const std::string& socket, bool restore_limits, Duration timeout);
 absl::StatusOr<kubelet::Endpoints> GetEndpoints(const std::string& socket);
 
 }  // namespace intel_gpu::control

@@ -38,7 +38,7 @@ std::shared_ptr<const State> Dispatcher::state() const {
   return node_ != nullptr ? node_->shared_state() : nullptr;
 }
 
-// Each of the kubelet's calls may be repeated, so one that an owner did not live to answer goes to the next.
+// The kubelet's calls are idempotent, so retry on the next owner if this one exits.
 grpc::Status Dispatcher::Dispatch(const grpc::ServerContext& context,
                                   const std::function<grpc::Status(node::Node&)>& serve,
                                   const std::function<grpc::Status(const Endpoints&)>& forward) {

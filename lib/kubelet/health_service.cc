@@ -10,7 +10,7 @@ namespace {
 
 // The kubelet forgets a device's health after 30 s, so the whole list is repeated whether or not it has changed.
 constexpr Duration kReportInterval = 10s;
-// While the stream of a standby may end at any time.
+// The kubelet forgets all health when a standby's stream ends, so report often while there is a standby.
 constexpr Duration kStandbyInterval = 500ms;
 
 // The health of each GPU that is there or that a claim has.
@@ -22,7 +22,7 @@ std::map<GpuName, absl::Status> HealthOf(const Snapshot& snapshot) {
       const Device* device = Find(snapshot.devices, allocated.gpu);
       if (device == nullptr) healths[allocated.gpu] = Refused("it is gone from the node");
       if (device == nullptr || allocated.admin) continue;
-      // A GPU is healthy before and after a rebind that its claim is waiting for.
+      // A pending rebind does not make the GPU unhealthy.
       const bool moving = allocated.vfio ? CheckDrmNodes(device->gpu).ok() && !device->binding.reserved_for_vfio
                                          : device->binding.has_rebind_record;
       if (!moving) healths[allocated.gpu] = CheckUsableAs(allocated, *device);

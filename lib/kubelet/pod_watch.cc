@@ -47,7 +47,7 @@ absl::Status PodWatch::Refresh() {
 void PodWatch::Run() {
   const Devices devices = node_.state().devices();
   const bool awaits_pods = std::ranges::any_of(devices, AwaitsPods);
-  // Each change of a GPU leads here, and these can wait.
+  // Every change of a GPU triggers this, so refresh at most once in kRefreshInterval.
   const bool needs_refresh = (!answered_ || Now() >= asked_at_ + kRefreshInterval) &&
                              (node_.state().Read(HasMonitor) || node_.state().Read(HasClaimsThatBlockRebind));
   if (!needs_first_list_ && !awaits_pods && !needs_refresh && std::ranges::none_of(devices, AwaitsClaims)) return;
@@ -55,7 +55,7 @@ void PodWatch::Run() {
   absl::StatusOr<PodUses> uses = ListPodUses(socket_);
   if (awaits_pods) error_log_.Report(Annotate("cannot learn which pods hold GPUs", uses.status()));
   if (uses.ok()) {
-    // For the same reason, a pod has ended only when two answers in a row lack it.
+    // A kubelet that has just started lists no pods, so a pod has ended only when two answers in a row lack it.
     PodUses recent = std::exchange(last_, *uses);
     recent.merge(*uses);
     if (answered_) {

@@ -30,7 +30,7 @@ class PodWatch {
   const std::string socket_;
   PodUses last_;
   Time asked_at_;
-  bool answered_ = false;          // The last time.
+  bool answered_ = false;          // Whether the last request succeeded.
   bool needs_first_list_ = false;  // The kubelet is there, but did not answer the first request.
   log::Deduplicator error_log_;
   EventFd stop_;

@@ -2,7 +2,6 @@
 // is no PMU to ask.
 #pragma once
 
-#include "lib/base/log.h"
 #include "lib/config/config.h"
 #include "lib/metrics/client_engines.h"
 #include "lib/metrics/pod_usage.h"

@@ -1,6 +1,5 @@
 #include "lib/state/state.h"
 
-#include "lib/base/log.h"
 #include "lib/base/recovery.h"
 #include "lib/model/admit.h"
 #include "lib/model/neighbours.h"

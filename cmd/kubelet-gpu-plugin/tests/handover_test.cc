@@ -1,15 +1,13 @@
-// An upgrade with maxSurge: the new instance starts beside the old one, and either may fail at any step.
+// An upgrade with maxSurge: calls go on, a bad release gives the node back, and a plugin that cannot yield is waited
+// for.
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
-#include <csignal>
 #include <future>
-#include <thread>
 
 #include "absl/strings/match.h"
-#include "cmd/kubelet-gpu-plugin/tests/device_plugin_rig.h"
+#include "cmd/kubelet-gpu-plugin/tests/handover_rig.h"
 #include "lib/checkpoint/lock.h"
 #include "lib/sim/peers/health_watch.h"
 #include "lib/sim/peers/xpumd.h"
@@ -20,116 +18,6 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
-
-// The iGPU is the device plugin's, and the cards are for claims.
-const Strings kBothApis = {"--device-plugin", "--allow-ids=0x46a6"};
-
-// Prepares and allocates without a pause, as the kubelet of a busy node, and keeps the errors.
-class Churn {
- public:
-  Churn(const sim::Kubelet& kubelet, const sim::ClaimId& claim, const sim::DeviceManager* manager)
-      : thread_([=, this, &kubelet](const std::stop_token& stop) {
-          for (; !stop.stop_requested(); ++rounds_) {
-            const auto prepared = kubelet.Prepare({claim});
-            Keep(prepared.ok() ? prepared->at(claim.uid).error : ErrorOf(prepared));
-            if (manager != nullptr) Keep(ErrorOf(manager->Allocate(kI915, {{"card1-0"}})));
-          }
-        }) {}
-
-  [[nodiscard]] bool AwaitRound() const {
-    const int before = rounds_;
-    return sim::Eventually([&] { return rounds_ > before + 1; });
-  }
-
-  Strings Stop() {
-    thread_.request_stop();
-    thread_.join();
-    return errors_;
-  }
-
- private:
-  void Keep(const std::string& error) {
-    if (!error.empty()) errors_.push_back(error);
-  }
-
-  Strings errors_;
-  std::atomic<int> rounds_ = 0;
-  std::jthread thread_;
-};
-
-class HandoverTest : public DevicePluginRig {
- protected:
-  void StartOld(const Strings& extra = kBothApis) {
-    Start(extra);
-    prepared_ = Prepare(running_);
-    ASSERT_EQ(prepared_.error, "");
-  }
-
-  // From now on `plugin_` is the new instance.
-  void LaunchNew(const Strings& extra = kBothApis) {
-    old_ = std::move(plugin_);
-    old_port_ = std::exchange(port_, sim::FreePort());
-    flags_["--healthcheck-port"] = absl::StrCat(port_);
-    Launch(extra);
-  }
-
-  void RegisterNew() {
-    Await("a second socket", [&] { return NamesIn(kubelet_root_ + "/plugins_registry").size() == 2; });
-    Register();
-  }
-
-  void AwaitReady() {
-    Await("readiness", [&] { return IsReady(port_); });
-  }
-
-  void Upgrade(const Strings& extra = kBothApis) {
-    LaunchNew(extra);
-    RegisterNew();
-    AwaitReady();
-    old_->Signal(SIGTERM);
-    EXPECT_EQ(old_->Wait(), 0) << old_->log();
-  }
-
-  // Makes the old instance `plugin_` again.
-  void DropNew() {
-    plugin_ = std::move(old_);
-    port_ = old_port_;
-  }
-
-  // The guarantees of docs/reliability.md, with `plugin_` alone on the node.
-  void ExpectGuarantees() {
-    AwaitReady();
-    EXPECT_EQ(NodesOf(prepared_), kA770Nodes);
-    ExpectRefusal(Allocate("rival", {{kA770}}), {"default/running"});
-    EXPECT_EQ(Unprepare(running_), "");
-    EXPECT_THAT(FilesNamed(running_.uid), IsEmpty());
-    EXPECT_EQ(NodesOf(Prepare(Allocate("next", {{kA770}}))), kA770Nodes);
-    Await("the device plugin", [&] { return manager_.Allocate(kI915, {{"card1-0"}}).ok(); });
-    EXPECT_EQ(PublishedNames(), (Strings{kA770, kB580}));
-    EXPECT_EQ(CountRequests(IsSliceWrite), 1U);
-    Await("the sockets of one instance", [&] { return FilesNamed("-reg.sock").size() == 1; });
-    Stop();
-    EXPECT_THAT(FilesNamed(".sock"), testing::Each(testing::EndsWith("/kubelet.sock")));
-    AwaitOffers({});
-  }
-
-  // While the result lives, a read of the machine's iGPU hangs.
-  static Fd HangIgpu(const sim::Machine& machine) {
-    const std::string vendor = machine.PciDir("0000:00:02.0") / "vendor";
-    EXPECT_OK(Disk().Remove(vendor));
-    EXPECT_EQ(mkfifo(vendor.c_str(), 0600), 0);
-    return Fd(open(vendor.c_str(), O_RDWR | O_CLOEXEC));
-  }
-
-  static bool IsReady(int port) { return sim::Probe(port, "readiness").ok(); }
-
-  const sim::ClaimId running_ = Allocate("running", {{kA770}});
-  const sim::ClaimId churning_ = Allocate("churning", {{kB580}});
-  sim::Prepared prepared_;
-  std::unique_ptr<sim::Process> old_;
-  int port_ = health_port_;
-  int old_port_ = 0;
-};
 
 // The parameter is whether the kubelet tells device plugins apart by their sockets.
 class UpgradeTest : public HandoverTest, public testing::WithParamInterface<bool> {
@@ -400,58 +288,6 @@ TEST_F(HandoverTest, TheOldPluginUndoesLimitsThatTheNewOneHasNoRuleFor) {
   Upgrade({"--manage-binding=false"});
   EXPECT_EQ(std::stoi(Slurp(file)), original);
 }
-
-// Each is a line in the log of the old or the new instance, in the order of a handover.
-struct Step {
-  const char* name;
-  bool of_old;
-  const char* line;
-
-  friend void PrintTo(const Step& step, std::ostream* out) { *out << step.name; }
-};
-constexpr Step kSteps[] = {{"Waiting", false, "waiting for another instance"},
-                           {"Yielding", true, "yielding to a new instance"},
-                           {"Released", true, "standing by"},
-                           {"Loading", false, "has yielded"},
-                           {"Serving", false, "registered gpu.intel.com/i915"},
-                           {"HandedOver", true, "has handed over"}};  // The new one has yet to register again.
-
-class KillTest : public HandoverTest, public testing::WithParamInterface<Step> {
- protected:
-  void AwaitStep() {
-    const Time deadline = Now() + sim::kTimeout;
-    // Without a pause, since some steps last only a millisecond.
-    while (!absl::StrContains((GetParam().of_old ? old_ : plugin_)->log(), GetParam().line))
-      ASSERT_LT(Now(), deadline) << old_->log();
-  }
-};
-
-TEST_P(KillTest, TheOldPluginServesAgainAndNoPrepareFails) {
-  StartOld();
-  Churn churn(kubelet_, churning_, nullptr);
-  LaunchNew();
-  AwaitStep();
-  DropNew();
-  ASSERT_TRUE(churn.AwaitRound());
-  EXPECT_THAT(churn.Stop(), IsEmpty());
-  ExpectGuarantees();
-}
-
-TEST_P(KillTest, TheNewPluginGoesOnWithoutTheOld) {
-  StartOld();
-  Churn churn(kubelet_, churning_, nullptr);
-  LaunchNew();
-  AwaitStep();
-  old_.reset();
-  churn.Stop();  // The calls that were in the old instance have failed, and the kubelet repeats them.
-  Register();
-  // Only the minute's timer would find the sockets of a process that was killed.
-  ASSERT_OK(Disk().Remove(SpecPath(running_)));
-  Await("the spec", [&] { return Exists(SpecPath(running_)); });
-  ExpectGuarantees();
-}
-
-INSTANTIATE_TEST_SUITE_P(Steps, KillTest, testing::ValuesIn(kSteps), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace intel_gpu
