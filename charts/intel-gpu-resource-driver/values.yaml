@@ -11,7 +11,7 @@ image:
   repository: localhost
   # The last part of the image's path.
   name: intel-gpu-resource-driver
-  # Empty means the chart's appVersion. A digest may follow, as in 0.1.0@sha256:...
+  # Empty means the chart's appVersion. A digest may follow, as in 0.2.0@sha256:...
   tag: ""
   # Pins the image, as in sha256:...
   digest: ""
@@ -75,7 +75,7 @@ deviceClasses:
     # Makes gpu-vfio.intel.com. By default it selects only GPUs that you have bound to VFIO.
     enabled: true
 
-# Names under resources.limits, served through DRA. They need the feature gate DRAExtendedResource.
+# Names under resources.limits, served through DRA. They need the feature gate DRAExtendedResource, which is on from 1.36.
 extendedResources:
   # Adds classes for gpu.intel.com/i915 and gpu.intel.com/xe. It cannot go with devicePlugin.enabled.
   enabled: false
@@ -106,7 +106,8 @@ kubeletPlugin:
   # Which of several shared GPUs a claim gets: spread (the least used) or pack (the most used).
   placement: spread
   # Instead of replicas, how many claims a GPU takes: disabled (one), unlimited, a number up to 10000, or memory (as many
-  # as fit in it). Needs the feature gate DRAConsumableCapacity. Without enforceMemory, shares only guide the scheduler.
+  # as fit in it). Needs the feature gate DRAConsumableCapacity, which is on from 1.36.
+  # Without enforceMemory, shares only guide the scheduler.
   consumableShares: disabled
   # Has the kernel's dmem controller hold each container to the GPU memory that its claims booked, through a hook that the
   # container runtime runs as root. Where a node cannot do that, the GPU's attribute memoryEnforced is false and pods still start.
@@ -131,7 +132,7 @@ kubeletPlugin:
     enabled: true
     # Sets --ignore-health-warning.
     ignoreHealthWarning: true
-  # Evicts the pods whose claims have a GPU with a fault. Needs the feature gate DRADeviceTaints.
+  # Evicts the pods whose claims have a GPU with a fault. Needs the feature gate DRADeviceTaints, which is on from 1.36.
   evictUnhealthy: false
   # Repairs a wedged GPU: deletes its pods, waits until nothing has it open, and rebinds or resets it. Gives the plugin a
   # writable sysfs, the host's PID namespace, CAP_SYS_PTRACE, no AppArmor profile, and the right to delete its node's GPU pods.

@@ -1,5 +1,6 @@
 # Rules for single GPUs. This is no Kubernetes object: give it to Helm with --values, or to the plugin with
 # --gpu-rules-file. The first rule that matches a GPU applies, and `kubelet-gpu-plugin list` shows which.
+# consumableShares needs the feature gate DRAConsumableCapacity, which is on from Kubernetes 1.36.
 gpus:
   # The card that drives this desktop's screen is not offered.
   - match:

@@ -1,6 +1,8 @@
 # An LLM server that requests 10 GiB of a card's memory. On a shared card the rest stays free for other claims; an exclusive
-# card of at least that size is given whole. Nothing stops the server from using more, so size its model and cache to fit.
-# Needs the feature gate DRAConsumableCapacity: without it the API server drops `capacity`, and any card will do.
+# card of at least that size is given whole. Without kubeletPlugin.enforceMemory nothing stops the server from using more,
+# so size its model and cache to fit.
+# Needs the feature gate DRAConsumableCapacity, which is on from Kubernetes 1.36. Without it the API server drops
+# `capacity`, and any card will do.
 apiVersion: resource.k8s.io/v1
 kind: ResourceClaimTemplate
 metadata:

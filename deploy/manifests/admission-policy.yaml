@@ -6,7 +6,7 @@ metadata:
   name: resourceslices-policy-dra-kubelet-plugin-gpu
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -42,7 +42,7 @@ metadata:
   name: resourceslices-policy-dra-kubelet-plugin-gpu
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: resourceslices-policy-dra-kubelet-plugin-gpu
   validationActions: [Deny]

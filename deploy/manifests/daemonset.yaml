@@ -6,7 +6,7 @@ metadata:
   namespace: "kube-system"
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     matchLabels:
@@ -21,7 +21,7 @@ spec:
       labels:
         app: intel-gpu-resource-driver
         app.kubernetes.io/name: intel-gpu-resource-driver
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         gpu.intel.com/rules: '[]'
         kubectl.kubernetes.io/default-container: kubelet-plugin
@@ -45,7 +45,7 @@ spec:
           operator: Exists
       initContainers:
         - name: probe
-          image: "localhost/intel-gpu-resource-driver:0.1.0"
+          image: "localhost/intel-gpu-resource-driver:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [/kubelet-gpu-plugin, probe]
           env:
@@ -68,7 +68,7 @@ spec:
             - {name: devfs, mountPath: /devfs, readOnly: true}
       containers:
         - name: kubelet-plugin
-          image: "localhost/intel-gpu-resource-driver:0.1.0"
+          image: "localhost/intel-gpu-resource-driver:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [/kubelet-gpu-plugin]
           args:

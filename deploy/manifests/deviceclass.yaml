@@ -5,7 +5,7 @@ metadata:
   name: gpu.intel.com
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selectors:
     - cel: {expression: device.driver == "gpu.intel.com"}
@@ -19,7 +19,7 @@ metadata:
   name: gpu-vfio.intel.com
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selectors:
     - cel: {expression: device.driver == "gpu.intel.com"}
@@ -32,7 +32,7 @@ metadata:
   name: gpu-discrete.intel.com
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selectors:
     - cel: {expression: device.driver == "gpu.intel.com"}
@@ -47,7 +47,7 @@ metadata:
   name: gpu-exclusive.intel.com
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selectors:
     - cel: {expression: device.driver == "gpu.intel.com"}
@@ -62,7 +62,7 @@ metadata:
   name: gpu-integrated.intel.com
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selectors:
     - cel: {expression: device.driver == "gpu.intel.com"}
@@ -77,7 +77,7 @@ metadata:
   name: gpu-shared.intel.com
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selectors:
     - cel: {expression: device.driver == "gpu.intel.com"}

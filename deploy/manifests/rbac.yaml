@@ -5,7 +5,7 @@ metadata:
   name: intel-gpu-resource-driver-role
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # The Node owns its slices, which takes its UID.
   - {apiGroups: [""], resources: [nodes], verbs: [get]}
@@ -22,7 +22,7 @@ metadata:
   name: intel-gpu-resource-driver-rolebinding
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: intel-gpu-resource-driver-role}
 subjects:
   - kind: ServiceAccount

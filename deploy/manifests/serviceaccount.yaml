@@ -6,5 +6,5 @@ metadata:
   namespace: "kube-system"
   labels:
     app.kubernetes.io/name: "intel-gpu-resource-driver"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 automountServiceAccountToken: true
