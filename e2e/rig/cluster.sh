@@ -11,10 +11,11 @@ feature_gates() {
   echo "${gates%,}"
 }
 
-# The flags of all three programs of the control plane. From 1.35, DRA can be turned off only by emulating 1.34.
+# The flags of all three programs of the control plane. From 1.35, DRA can be turned off only by emulating 1.34,
+# and only together with the beta features that depend on it.
 control_plane_flags() {
   if [[ ${DRA:-} == false ]]; then
-    printf '%s\n' --emulated-version=1.34 --feature-gates=DynamicResourceAllocation=false
+    printf '%s\n' --emulated-version=1.34 --feature-gates=DynamicResourceAllocation=false,AllBeta=false
   else
     echo "--feature-gates=$(feature_gates)"
   fi

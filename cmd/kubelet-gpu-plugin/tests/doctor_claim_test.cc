@@ -60,6 +60,7 @@ TEST_F(DoctorClaimTest, ATaintedGpuBlocksARequestForAllUnlessItsEffectIsTolerate
   Start();
   EXPECT_THAT(ProblemsOfRequest(all("NoExecute")), blocked);
   EXPECT_THAT(ProblemsOfRequest(all("NoSchedule")), IsEmpty());
+  Start({"--evict-unhealthy"});
   EXPECT_THAT(ProblemsOfRequest(all("NoSchedule"), {"--evict-unhealthy"}), blocked);
   EXPECT_THAT(ProblemsOfRequest(all("NoExecute"), {"--evict-unhealthy"}), IsEmpty());
 }
