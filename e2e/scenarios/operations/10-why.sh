@@ -46,7 +46,7 @@ delete_pods waiting
 survivability=$(readlink "$NODE_DIR/machine")/sys/bus/pci/devices/$B580/survivability_mode
 echo Runtime >"$survivability"
 pci_uevent change "$(pci_devpath "$B580")"
-expect_soon "the GPUs" "$CARD=Healthy" published_health
+expect_soon "the GPUs for new pods" "$CARD" schedulable_gpus
 create_pods exclusive unhealthy
 expect_why unhealthy "$B580: it is unhealthy: its firmware is in survivability mode"
 says 1 "cannot be reset: its firmware is in survivability mode" reset "$B580"
