@@ -133,8 +133,8 @@ is_registered() {
 # slices FILTER: a jq filter on the list of the driver's slices.
 slices() { api_query "/apis/resource.k8s.io/v1/resourceslices?fieldSelector=spec.driver=gpu.intel.com" ".items | $1"; }
 
-# The names of the published devices, in the order of the slices.
-published_gpus() { slices '[.[].spec.devices[]?.name] | join(" ")'; }
+# The names of the published devices. They are sorted, since their order in the slices depends on the feature gates.
+published_gpus() { slices '[.[].spec.devices[]?.name] | sort | join(" ")'; }
 
 # How each published GPU is shared, by address: as ADDRESS=exclusive, =shared, =NUMBER_OF_SHARES or =NUMBERxreplica.
 published_sharing() {
