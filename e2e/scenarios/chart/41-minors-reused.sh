@@ -2,6 +2,9 @@
 # A container does not restart while its GPU is away, nor from an old spec while the plugin is down. A GPU that has taken
 # over the minors of a running container goes to no pod until that has ended. A monitor starts all the same.
 use_machine igpu-a770
+# The card needs the lowest free minors, for the next GPU to get the same.
+rebind_gpu "$CARD" i915
+replace_plugin
 start_pods big-arc-or-any app
 start_pods admin-all monitor
 expect_gpu app "$CARD"
