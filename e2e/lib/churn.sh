@@ -60,6 +60,9 @@ stop_churn() {
   local pid
   : >"$CHURN_DIR/stop"
   for pid in "${CHURNERS[@]}"; do wait "$pid" || return; done
+  # The last pods have yet to be unprepared.
+  expect_soon "the short pods that are left" "" api_query /api/v1/namespaces/default/pods \
+    '.items[].metadata.name | select(test("^(claim|limit|plain)-[0-9]+-[0-9]+$"))'
   expect "the operations that failed in the kubelet" "" failed_operations
 }
 
