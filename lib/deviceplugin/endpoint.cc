@@ -75,14 +75,19 @@ absl::Status Endpoint::Listen() {
   return absl::OkStatus();
 }
 
+absl::Status Endpoint::RegisterSocket(const std::string& file) const {
+  return Annotate(absl::StrCat("cannot register ", kDriverName, "/", resource_),
+                  Register(source_.directory, file, resource_));
+}
+
 absl::Status Endpoint::RegisterAgain() {
   if (!awaits_predecessor_ || std::ranges::any_of(OtherSockets(), kubelet::IsListening)) return absl::OkStatus();
   std::this_thread::sleep_for(kKubeletDelay);
   awaits_predecessor_ = false;
-  const absl::Status status = Register(source_.directory, second_file_, resource_);
+  absl::Status status = RegisterSocket(second_file_);
   std::this_thread::sleep_for(kFirstListDelay);
   if (!status.ok()) Close();
-  return Annotate(absl::StrCat("cannot register ", kDriverName, "/", resource_), status);
+  return status;
 }
 
 std::optional<std::string> Endpoint::socket() const { return registered_ ? std::optional(file_) : std::nullopt; }
@@ -100,9 +105,9 @@ absl::Status Endpoint::Repair() {
   RETURN_IF_ERROR(CheckNoOtherPlugin(conflicting));
   RETURN_IF_ERROR(Listen());
   registered_ = true;  // Before the call, so that a stream which ends meanwhile is not overlooked.
-  if (const absl::Status status = Register(source_.directory, file_, resource_); !status.ok()) {
+  if (absl::Status status = RegisterSocket(file_); !status.ok()) {
     Close();
-    return Annotate(absl::StrCat("cannot register ", kDriverName, "/", resource_), status);
+    return status;
   }
   log::Info("registered ", kDriverName, "/", resource_, " with the kubelet");
   return absl::OkStatus();
@@ -110,7 +115,7 @@ absl::Status Endpoint::Repair() {
 
 void Endpoint::HandOver() {
   if (!server_) return;
-  Register(source_.directory, kKubeletSocket, resource_).IgnoreError();  // It fails, since no device plugin is there.
+  RegisterSocket(kKubeletSocket).IgnoreError();  // It fails, since no device plugin is there.
   server_->set_grace_period(kForwardTimeout);
   Close();
 }

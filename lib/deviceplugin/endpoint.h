@@ -40,6 +40,7 @@ class Endpoint {
   std::vector<std::string> OtherSockets() const;
   absl::Status CheckNoOtherPlugin(bool intel_listens) const;
   absl::Status Listen();
+  absl::Status RegisterSocket(const std::string& file) const;
   absl::Status RegisterAgain();
   void Close();
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/kube/api.h"
+#include "lib/plan/publish.h"
 #include "lib/report/finding.h"
 #include "lib/report/node_view.h"
 
@@ -41,6 +42,11 @@ void CheckSpecs(const config::Config& config, const std::vector<std::string>& di
 
 // claim, for `config.claim`. `view` must know the gates.
 void CheckClaim(const config::Config& config, const std::string& version, const NodeView& view, Findings& findings);
+
+// How a plugin with these settings publishes its GPUs.
+inline PublishOptions PublishOptionsOf(const config::Config& config, const Snapshot& snapshot) {
+  return {.taints = snapshot.gates.taints == true, .evict = config.evict_unhealthy};
+}
 
 // OK if a process listens on `socket`. It is kPermissionDenied if this user may not find out.
 absl::Status Reach(const std::string& socket);

@@ -97,7 +97,7 @@ bool CheckRequest(const Snapshot& snapshot, const DeviceRequest& request, Publis
 
 void CheckPending(const config::Config& config, kube::Api& api, const Snapshot& snapshot, const Json& claim,
                   Findings& findings) {
-  const PublishOptions options{.taints = snapshot.gates.taints == true, .evict = config.evict_unhealthy};
+  const PublishOptions options = PublishOptionsOf(config, snapshot);
   bool all_can_be_met = true;
   for (std::vector<DeviceRequest>& alternatives : ParseRequests(claim)) {
     Findings own;

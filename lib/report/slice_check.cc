@@ -113,7 +113,7 @@ void CheckSlices(const config::Config& config, kube::Api& api, const NodeView& v
     }
   }
   Entries wanted;
-  const PublishOptions options{.taints = snapshot.gates.taints == true, .evict = config.evict_unhealthy};
+  const PublishOptions options = PublishOptionsOf(config, snapshot);
   Collect(kube::NewSlice({.node_name = node}, 0, SliceDevicesOf(comparable, options)), wanted);
   Compare(*stored, wanted, record);
   if (record.empty()) record.Ok(node, "it publishes " + Count(published, "device") + ", as it should");
