@@ -5,8 +5,8 @@ gpu_test(plugin_test
           health_test.cc lifecycle_test.cc missing_gpu_test.cc
           placement_test.cc prepare_test.cc publish_test.cc recovery_test.cc render_alias_test.cc replicas_test.cc
           restart_test.cc rig.cc
-          rules_test.cc sharing_test.cc takeover_test.cc vfio_test.cc
-  DEPS http peers sim)
+          rules_test.cc sharing_test.cc takeover_test.cc vfio_test.cc vfs_test.cc
+  DEPS control http peers sim)
 if(BUILD_TESTING)
   add_dependencies(plugin_test kubelet-gpu-plugin)
 endif()

@@ -1,11 +1,8 @@
-// VFIO and VFs, as far as they need no write to sysfs: bindings of the admin's, and every refusal.
-// A write to this simulated tree would have no effect, so rebinds are tested in lib/node.
+// GPUs that the admin has bound to VFIO, and each refusal to bind one.
 
-#include <set>
 #include <sstream>
 
-#include "absl/strings/str_join.h"
-#include "cmd/kubelet-gpu-plugin/tests/rig.h"
+#include "cmd/kubelet-gpu-plugin/tests/binding_rig.h"
 
 namespace intel_gpu {
 namespace {
@@ -18,41 +15,14 @@ using testing::IsEmpty;
 using testing::Not;
 using testing::StartsWith;
 
-constexpr char kAddress[] = "0000:03:00.0";
-constexpr char kCard[] = "0000-03-00-0-0xe20b";
-constexpr char kNeighbour[] = "0000:07:00.0";
-constexpr char kVfioClass[] = "gpu-vfio.intel.com";
-
 Json Parameters(const std::string& source, const Json& parameters, const Strings& requests = {}) {
   return {{"source", source},
           {"requests", requests},
           {"opaque", {{"driver", "gpu.intel.com"}, {"parameters", parameters}}}};
 }
 
-// Each test sets up its machine and calls Freeze. From then on sysfs must not change.
-class VfioTest : public Rig {
+class VfioTest : public BindingRig {
  protected:
-  VfioTest() {
-    flags_["--runtime-socket"] = directory_ / "cri.sock";
-    env_ = {"MANAGE_BINDING=true"};
-  }
-
-  void TearDown() override {
-    if (plugin_ && plugin_->Running()) Stop();
-    if (frozen_) {
-      EXPECT_THAT(Sysfs(), testing::ContainerEq(*frozen_));
-    }
-    Rig::TearDown();
-  }
-
-  void Freeze() { frozen_ = Sysfs(); }
-
-  void AddNeighbour() { ASSERT_OK(machine_.Add({.address = kNeighbour, .id = 0xe20b, .driver = "xe"})); }
-
-  sim::ClaimId VfioClaim(const std::string& device = kCard, const std::string& request = "gpu") {
-    return Allocate("vm", {{.device = device, .request = request, .device_class = kVfioClass}});
-  }
-
   sim::ClaimId Configured(const std::vector<Json>& entries, const std::vector<sim::Result>& results = {{kCard}}) {
     return Allocate("vm", results, [&](Json& claim) { claim["status"]["allocation"]["devices"]["config"] = entries; });
   }
@@ -74,37 +44,6 @@ class VfioTest : public Rig {
     EXPECT_EQ(Unprepare(claim), "");
   }
 
-  // Like `xe vfio`: the published driver, and those of the two flags that are true.
-  std::string Offer(const std::string& device = kCard) const {
-    const Json attributes = Published().at(device).at("attributes");
-    Strings words = {TextAt(attributes, {"driver", "string"})};
-    for (const char* key : {"vfio", "vfioOnly"}) {
-      if (attributes.at(key).at("bool").get<bool>()) words.push_back(key);
-    }
-    return absl::StrJoin(words, " ");
-  }
-
-  Json Report(const std::string& command, Strings extra = {}) const {
-    extra.insert(extra.end(), {command, "--output=json"});
-    sim::Process process(Command(extra), env_);
-    EXPECT_THAT(process.Wait(), testing::Optional(testing::AnyOf(0, 1))) << process.log();
-    return Json::parse(process.output());
-  }
-
-  Json Listed(const Strings& extra = {}) const { return Report("list", extra).at("gpus").at(0); }
-
-  // Those of doctor's `check`, each like `problem 0000:03:00.0: cause. remedy`.
-  Strings Findings(const std::string& check, const Strings& extra = {}) const {
-    const Json report = Report("doctor", extra);
-    Strings lines;
-    for (const Json& finding : report.at("findings")) {
-      const auto text = [&](const char* key) { return TextAt(finding, {key}); };
-      if (text("check") != check) continue;
-      lines.push_back(absl::StrCat(text("status"), " ", text("subject"), ": ", text("cause"), ". ", text("remedy")));
-    }
-    return lines;
-  }
-
   // The slice, prepare, list and doctor agree that the card cannot go, and it still serves an ordinary claim.
   void ExpectCannotGo(const std::string& reason, const Strings& extra = {}) {
     Freeze();
@@ -118,39 +57,12 @@ class VfioTest : public Rig {
     EXPECT_THAT(NodesOf(Prepare(Allocate("app", {{kCard}}))), Contains(StartsWith("/dev/dri/renderD")));
   }
 
-  // The log and doctor give the reason, and the whole GPU stays on offer.
-  void ExpectNoVfs(int count, const std::string& reason, Strings extra = {}) {
-    extra.push_back(absl::StrCat("--gpu-rules=[{vfs: ", count, "}]"));
-    Freeze();
-    EXPECT_THAT(Findings("vfs", extra), ElementsAre(AllOf(StartsWith("problem "), HasSubstr(reason))));
-    EXPECT_EQ(Listed(extra).at("offered"), true);
-    Start(extra);
-    AwaitLog(reason);
-    const Strings names = PublishedNames();
-    ASSERT_THAT(names, ElementsAre(StartsWith("0000-03-00-0-")));
-    EXPECT_THAT(NodesOf(Prepare(Allocate("app", {{names[0]}}))), Contains(StartsWith("/dev/dri/renderD")));
-  }
-
  private:
   static Json FirstObjectIn(const std::string& path) {
     Json object;
     std::istringstream(Slurp(path)) >> object;
     return object;
   }
-
-  // A line for each entry. A file's time shows a write of what it held already.
-  std::set<std::string> Sysfs() const {
-    std::set<std::string> lines;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(machine_.sysfs())) {
-      const std::string path = entry.path();
-      lines.insert(entry.is_symlink() ? absl::StrCat(path, " -> ", ReadLink(path).value())
-                                      : absl::StrCat(path, " ", entry.last_write_time().time_since_epoch().count(), " ",
-                                                     ReadFile(path, 1 << 16).value_or("")));
-    }
-    return lines;
-  }
-
-  std::optional<std::set<std::string>> frozen_;
 };
 
 class BoundByHandTest : public VfioTest {
@@ -340,29 +252,6 @@ TEST_F(VfioTest, AnIommuGroupHasOneHolder) {
   EXPECT_THAT(PublishedNames(), IsEmpty()) << "the group's node would open the excluded GPU";
 }
 
-TEST_F(VfioTest, TheParentIsOfferedIfNoVfIsForContainersOrARuleSaysSo) {
-  UseMachine("sriov-host");
-  ASSERT_OK(machine_.SetVfs(kAddress, 2));
-  constexpr char kParent[] = "0000-03-00-0-0xe211";
-  const auto bind = [&](const char* vf) {
-    ASSERT_OK(machine_.Unbind(vf));
-    ASSERT_OK(machine_.Bind(vf, "vfio-pci"));
-  };
-  bind("0000:03:00.1");
-  Start();
-  EXPECT_FALSE(Published().contains(kParent));
-  Start({"--gpu-rules=[{offerParent: true}]"});
-  EXPECT_TRUE(Published().contains(kParent));
-
-  bind("0000:03:00.2");
-  Put(boot_directory_ + "/devices/0000:03:00.0.json",
-      R"({"version": 1, "pciId": "0xe211", "memoryBytes": 10737418240})");
-  EXPECT_EQ(Listed({"--gpu-rules=[{offerParent: false}]"}).at("offered"), false);
-  Start();
-  EXPECT_EQ(TextAt(Published().at(kParent), {"capacity", "memory", "value"}), "2Gi") << "its VFs have 4Gi each";
-  EXPECT_THAT(NodesOf(Prepare(Allocate("app", {{kParent}}))), Contains(StartsWith("/dev/dri/renderD")));
-}
-
 TEST_F(VfioTest, NeedsAnIommu) {
   ASSERT_OK(machine_.Add({.address = kAddress, .id = 0xe20b, .driver = "xe"}));
   ASSERT_OK(machine_.LoadVfio({}));
@@ -409,57 +298,6 @@ TEST_F(VfioTest, AShareableGpuCannotGo) {
   UseMachine("vfio-host");
   api_->SetGates({.consumable_capacity = true});
   ExpectCannotGo("share", {"--consumable-shares=3"});
-}
-
-TEST_F(VfioTest, VfsThatNoRuleCoversAreOfferedAndLeftAlone) {
-  UseMachine("sriov-host");
-  ASSERT_OK(machine_.SetVfs(kAddress, 2));
-  Freeze();
-  Start();
-  ASSERT_EQ(PublishedNames(), Strings({"0000-03-00-1-0xe211", "0000-03-00-2-0xe211"}));
-  for (const auto& [name, device] : Published()) {
-    EXPECT_EQ(Offer(name), "xe vfio");
-    EXPECT_EQ(TextAt(device, {"attributes", "parentPciAddress", "string"}), kAddress);
-    EXPECT_NE(TextAt(device, {"capacity", "memory", "value"}), "0");
-  }
-  ExpectRefusal(VfioClaim("0000-03-00-0-0xe211"), {kAddress, "VFs"});
-}
-
-TEST_F(VfioTest, VfsNeedTheCapability) {
-  UseMachine("vfio-host");
-  ExpectNoVfs(2, "no SR-IOV capability");
-}
-
-TEST_F(VfioTest, VfsHaveALimit) {
-  UseMachine("sriov-host");
-  ExpectNoVfs(8, "at most 7");
-}
-
-TEST_F(VfioTest, VfsNeedManagedBinding) {
-  UseMachine("sriov-host");
-  ExpectNoVfs(2, "manage-binding", {"--manage-binding=false"});
-}
-
-TEST_F(VfioTest, ABadRuleStopsTheStartWithItsNumberAndKey) {
-  UseMachine("sriov-host");
-  Freeze();
-  for (const std::string rule :
-       {"vfs: -1", "vfs: 256", "vfs: 1.5", "vfs: all", "vfs: [2]", "vfio: sometimes", "vfs: 0, exclude: true",
-        "vfio: never, exclude: true", "vfio: always, consumableShares: 2", "vfio: always, api: devicePlugin"}) {
-    Launch({"--device-plugin", absl::StrCat("--gpu-rules=[{match: {type: gpu}, vfs: 2}, {", rule, "}]")});
-    EXPECT_EQ(plugin_->Wait(), 2) << rule;
-    EXPECT_THAT(plugin_->log(), AllOf(HasSubstr("rule 2"), HasSubstr(rule.substr(0, rule.find(':')))));
-  }
-}
-
-TEST_F(VfioTest, ListDoctorAndProbeCarryOutNoRule) {
-  UseMachine("sriov-host");
-  AddNeighbour();
-  Freeze();
-  for (const char* command : {"list", "doctor", "probe"}) {
-    sim::Process process(Command({"--gpu-rules=[{match: {pciId: '0xe211'}, vfs: 2}, {vfio: always}]", command}));
-    EXPECT_THAT(process.Wait(), testing::Optional(testing::AnyOf(0, 1))) << process.log();
-  }
 }
 
 }  // namespace
