@@ -6,6 +6,8 @@
 namespace intel_gpu::control {
 namespace {
 
+constexpr Duration kLongestYield = std::chrono::years(1);  // As long as --handover-timeout can be.
+
 void Encode(const PodUses& uses, pb::PodUses& message) {
   for (const PodUse& use : uses) {
     pb::PodUse& entry = *message.add_uses();
@@ -85,7 +87,8 @@ class HandoverService : public pb::Handover::Service {
 
   grpc::Status Yield(grpc::ServerContext* context, const pb::YieldRequest* request,
                      pb::YieldResponse* response) override {
-    const CallContext caller{kubelet::DeadlineOf(*context), [context] { return context->IsCancelled(); }};
+    const CallContext caller{kubelet::DeadlineOf(*context, kLongestYield),
+                             [context] { return context->IsCancelled(); }};
     const absl::StatusOr<Yielded> yielded = handlers_.yield(request->restore_limits(), caller);
     if (!yielded.ok()) return {grpc::ABORTED, ValidUtf8(yielded.status().message())};
     if (yielded->pod_uses) Encode(*yielded->pod_uses, *response->mutable_pod_uses());

@@ -23,9 +23,9 @@ absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
-Time DeadlineOf(const grpc::ServerContext& context) {
-  const auto now = std::chrono::system_clock::now();
-  return Now() + (std::min(context.deadline(), now + 45s) - now) * 9 / 10;
+Time DeadlineOf(const grpc::ServerContext& context, Duration limit) {
+  const Duration left = std::min<Duration>(context.deadline() - std::chrono::system_clock::now(), limit);
+  return Now() + left - std::min<Duration>(left / 10, 5s);
 }
 
 void FollowDevices(const grpc::ServerContext& context, const State& state, const EventFd& stop,

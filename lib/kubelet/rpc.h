@@ -28,8 +28,8 @@ absl::StatusOr<Response> Call(const std::string& socket,
   return response;
 }
 
-// Early enough for our error, and not the caller's timeout, to reach the pod's events.
-Time DeadlineOf(const grpc::ServerContext& context);
+// Early enough for our answer, and not a timeout, to reach the caller. The default limit is the kubelet's own timeout.
+Time DeadlineOf(const grpc::ServerContext& context, Duration limit = 45s);
 
 // Passes a call on to another instance, with its deadline and its cancellation.
 template <typename Stub, typename Request, typename Response>

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "cmd/kubelet-gpu-plugin/tests/handover_rig.h"
 #include "lib/checkpoint/lock.h"
+#include "lib/control/server.h"
 #include "lib/sim/peers/health_watch.h"
 #include "lib/sim/peers/xpumd.h"
 
@@ -116,6 +117,23 @@ TEST_F(HandoverTest, TheOldPluginServesUntilItsPrepareHasEnded) {
   api_->CloseConnections();
   EXPECT_EQ(slow.get().error, "");
   RegisterNew();
+}
+
+TEST_F(HandoverTest, TheRequestToYieldOutlastsALongHandoverTimeout) {
+  ASSERT_OK(Disk().MakeDirectories(plugin_directory_));
+  checkpoint::Lock lock(plugin_directory_);
+  ASSERT_TRUE(lock.TryAcquire().value_or(false));
+  std::atomic<Time> deadline = Time();
+  const auto refuse = [&](bool, const CallContext& caller) -> absl::StatusOr<control::Yielded> {
+    deadline = caller.deadline;
+    return Refused("busy");
+  };
+  control::Server owner(plugin_directory_ + "/ctl.sock", {.yield = refuse});
+  ASSERT_OK(owner.Listen());
+  const Time start = Now();
+  Launch({"--handover-timeout=10m"});
+  Await("the request", [&] { return deadline.load() != Time(); });
+  EXPECT_GT(deadline.load(), start + 10min);
 }
 
 TEST_F(HandoverTest, BadRulesEndTheNewPluginBeforeItAsks) {
