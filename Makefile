@@ -29,8 +29,9 @@ release: image ## Push and sign the image and the chart; takes REGISTRY=... and 
 	@git diff --quiet HEAD -- || { echo "A release needs a git checkout without uncommitted changes." >&2; exit 1; }
 	@BUILD_DIR=build deploy/packaging/release.sh
 
+# A cluster mostly waits, so two cores have room for three tests.
 test: build image ## Run all tests, also on a real Kubernetes node where one can run
-	@.ci/with-real-node ctest --test-dir build -j2 --output-on-failure --no-tests=error
+	@.ci/with-real-node ctest --test-dir build -j3 --output-on-failure --no-tests=error
 
 test-custom-kernel: image ## Build a kernel with dmem and iommufd, and run the tests that need it
 	@$(BUILD) --target gpu-sim emulated-gpu gpu-tool
