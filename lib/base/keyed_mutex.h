@@ -19,7 +19,6 @@ class KeyedMutex {
       std::unique_lock lock(owner_.mutex_);
       owns_ = owner_.released_.wait_until(lock, deadline, [&] { return owner_.held_.insert(key_).second; });
     }
-    Lock(KeyedMutex& owner, const std::string& key, std::try_to_lock_t) : Lock(owner, key, Time()) {}
     Lock(const Lock&) = delete;
     Lock& operator=(const Lock&) = delete;
     ~Lock() {

@@ -18,8 +18,9 @@ absl::Status ClaimRecords::Load() {
 // The scheduler still counts these, and their pods are about to come back, so a further restart must not forget them.
 absl::Status ClaimRecords::CopyPreviousBoot() {
   const auto of_previous_boot = [](const Claim& claim) { return claim.phase == Phase::kPreviousBoot; };
+  const Time deadline = LockDeadline();
   for (const ClaimRef& ref : parts_.state.ClaimsWhere(of_previous_boot)) {
-    const KeyedMutex::Lock lock(locks_, ref.uid.text(), std::try_to_lock);
+    const KeyedMutex::Lock lock(locks_, ref.uid.text(), deadline);
     if (!lock.owns()) return Refused("claim ", ref.ToString(), " is busy");
     const std::optional<Claim> claim = parts_.state.FindClaim(ref.uid, of_previous_boot);
     if (claim) RETURN_IF_ERROR(parts_.store.CopyToThisBoot(*claim));
@@ -71,10 +72,18 @@ absl::Status ClaimRecords::Release(const Uid& uid) {
   return parts_.takeover.RemoveSpecs(uid);
 }
 
-bool ClaimRecords::IsSaved(const Uid& uid) {
-  const bool exists = parts_.store.Has(uid);
+bool ClaimRecords::LacksRecord(const Claim& claim) {
+  if (claim.adopted) return false;
+  const bool exists = parts_.store.Has(claim.ref.uid);
   const std::scoped_lock lock(mutex_);
-  return exists && !unsaved_.contains(uid);
+  return !exists || unsaved_.contains(claim.ref.uid);
+}
+
+bool ClaimRecords::NeedsRepair(const Uid& uid) {
+  if (parts_.specs.OutOfDate().contains(uid)) return true;
+  const std::optional<Claim> claim = parts_.state.FindClaim(uid);
+  if (!claim || claim->adopted) return false;
+  return LacksRecord(*claim) || (claim->phase == Phase::kPrepared && !parts_.claim_specs.Has(uid));
 }
 
 void ClaimRecords::Repair() {
@@ -82,19 +91,16 @@ void ClaimRecords::Repair() {
   parts_.specs.Flush(Now());
   parts_.specs.RefreshCommon();
   if (!swept_) Sweep();
-  const std::set<Uid> out_of_date = parts_.specs.OutOfDate();
-  std::set<Uid> all = out_of_date;
-  for (const ClaimRef& ref : parts_.state.ClaimsWhere(&Claim::active)) all.insert(ref.uid);
-  for (const Uid& uid : all) {
-    // A call in progress writes or removes both files itself.
-    const KeyedMutex::Lock lock(locks_, uid.text(), std::try_to_lock);
-    if (!lock.owns()) continue;
+  std::set<Uid> uids = parts_.specs.OutOfDate();
+  for (const ClaimRef& ref : parts_.state.ClaimsWhere(&Claim::active)) uids.insert(ref.uid);
+  const Time deadline = LockDeadline();
+  for (const Uid& uid : uids) {
+    if (!NeedsRepair(uid)) continue;
+    const KeyedMutex::Lock lock(locks_, uid.text(), deadline);
+    // A call that was in progress may have written or removed both files.
+    if (!lock.owns() || !NeedsRepair(uid)) continue;
     const std::optional<Claim> claim = parts_.state.FindClaim(uid);
-    const bool lacks_record = claim && !claim->adopted && !IsSaved(uid);
-    const bool lacks_spec =
-        claim && !claim->adopted && claim->phase == Phase::kPrepared && !parts_.claim_specs.Has(uid);
-    if (!lacks_record && !lacks_spec && !out_of_date.contains(uid)) continue;
-    absl::Status status = lacks_record ? Save(*claim) : absl::OkStatus();
+    absl::Status status = claim && LacksRecord(*claim) ? Save(*claim) : absl::OkStatus();
     status.Update(parts_.specs.Sync(uid));
     const std::string what =
         absl::StrCat("a file of claim ", claim ? claim->ref.ToString() : uid.text(), " was removed or out of date");

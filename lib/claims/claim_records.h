@@ -19,11 +19,14 @@ class ClaimRecords {
     const cdi::ClaimSpecs& claim_specs;
     State& state;
     cdi::SpecSyncer& specs;
+    Duration lock_timeout;
   };
 
   explicit ClaimRecords(const Parts& parts) : parts_(parts) {}
 
   KeyedMutex& locks() { return locks_; }
+  // For work that is repeated anyway, and so need not wait for a prepare on a GPU that hangs.
+  Time LockDeadline() const { return Now() + parts_.lock_timeout; }
 
   // Reads all records, and removes what belongs to no claim and to no function of this machine.
   absl::Status Load();
@@ -37,7 +40,8 @@ class ClaimRecords {
  private:
   absl::Status CopyPreviousBoot();
   void Sweep();
-  bool IsSaved(const Uid& uid);
+  bool LacksRecord(const Claim& claim);
+  bool NeedsRepair(const Uid& uid);
 
   const Parts parts_;
   KeyedMutex locks_;

@@ -8,8 +8,11 @@ bool StaleClaims::ReleaseIfStale(const StaleCandidate& candidate, const CallCont
   const ClaimRef& ref = candidate.ref;
   const Time asked_at = Now();
   const ClaimUse use_state = candidate.use_state ? *candidate.use_state : ClaimUseOf(options_.fetch(ref, call));
-  const KeyedMutex::Lock lock(records_.locks(), ref.uid.text(), std::try_to_lock);
-  if (!lock.owns() || !state_.UpdateStaleness(ref.uid, use_state, asked_at, options_.timeout)) return false;
+  const auto is_stale = [&] { return state_.UpdateStaleness(ref.uid, use_state, asked_at, options_.timeout); };
+  if (!is_stale()) return false;
+  const KeyedMutex::Lock lock(records_.locks(), ref.uid.text(), std::min(call.deadline, records_.LockDeadline()));
+  // It may have been prepared again meanwhile.
+  if (!lock.owns() || !is_stale()) return false;
 
   const bool was_prepared = state_.FindClaim(ref.uid).has_value();
   const absl::Status status = records_.Release(ref.uid);

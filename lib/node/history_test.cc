@@ -202,7 +202,7 @@ class Player {
 std::string Failure(const std::vector<uint32_t>& steps, bool takeover) {
   Player player;
   const absl::Status status = player.Play(steps, takeover);
-  return status.ok() ? "" : absl::StrCat(absl::StrJoin(player.log(), "\n"), "\n=> ", status.message());
+  return status.ok() ? "" : absl::StrCat(status.message(), ", after:\n", absl::StrJoin(player.log(), "\n"));
 }
 
 void RunSeed(uint32_t seed) {
@@ -222,7 +222,7 @@ void RunSeed(uint32_t seed) {
       }
     }
   }
-  ADD_FAILURE() << "seed " << seed << ", shortened:\n" << failure;
+  ADD_FAILURE() << "seed " << seed << ", shortened: " << failure;
 }
 
 uint32_t Seeds() {

@@ -73,10 +73,11 @@ class Node {
                                    [this] { device_numbers_.Collect(); },
                                    {parts_.proc_root, parts_.pods.container_logs},
                                    parts_.dmem_hook}};
-  claims::ClaimManager claims_{{parts_.kernel, parts_.store, takeover_, parts_.specs.claims, state_, specs_},
-                               devices_,
-                               device_numbers_,
-                               {parts_.fetch, parts_.policy, parts_.stale_after, parts_.pods}};
+  claims::ClaimManager claims_{
+      {parts_.kernel, parts_.store, takeover_, parts_.specs.claims, state_, specs_, parts_.timing.driver},
+      devices_,
+      device_numbers_,
+      {parts_.fetch, parts_.policy, parts_.stale_after, parts_.pods}};
   std::mutex cordon_mutex_;
   std::atomic<unsigned> ticks_ = 0;
 };
