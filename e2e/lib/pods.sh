@@ -42,9 +42,13 @@ create_pods() {
 # pod NAME FILTER: a jq filter on a pod.
 pod() { api_query "/api/v1/namespaces/$NAMESPACE/pods/$1" "$2"; }
 
+# A pod that does not run shows what the scheduler or the kubelet says of it.
 wait_for_pods() {
   local name
-  for name; do expect_soon "the phase of pod $name" Running pod "$name" .status.phase; done
+  for name; do
+    expect_soon "the phase of pod $name" Running pod "$name" '.status | if .phase == "Running" then .phase else
+      [.phase, (., .conditions[]?, .containerStatuses[]?.state[] | .message // .reason // empty)] | join("; ") end'
+  done
 }
 
 # start_pods TEMPLATE NAME...

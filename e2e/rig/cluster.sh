@@ -95,13 +95,16 @@ launch_kubelet() {
     --node-ip="$NODE_IP" --tls-cert-file=api.crt --tls-private-key-file=api.key -v=2
 }
 
+# The scheduler can count a new share twice, and then refuses a pod that fits. By default it tries that pod again after
+# five minutes; with the flag, within 30 s.
 launch_controllers() {
-  local common
+  local common retry=(--pod-max-in-unschedulable-pods-duration=1s)
+  [[ ${REAL_TIMINGS:-} != true ]] || retry=()
   mapfile -t common < <(control_plane_flags)
   common+=(--kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0)
   launch controller-manager kube-controller-manager "${common[@]}" --controllers="$CONTROLLERS" \
     --root-ca-file=api.crt --kube-api-qps=200 --kube-api-burst=200
-  launch scheduler kube-scheduler "${common[@]}"
+  launch scheduler kube-scheduler "${common[@]}" "${retry[@]}"
 }
 
 apiserver_is_up() { api_get /readyz; }
