@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "cmd/kubelet-gpu-plugin/tests/device_plugin_rig.h"
+#include "lib/kubelet/unix_socket.h"
 
 namespace intel_gpu {
 
@@ -63,8 +64,16 @@ class HandoverTest : public DevicePluginRig {
     Launch(extra);
   }
 
+  // A socket has its name before it listens, and until then the simulated kubelet would register the old one again.
+  void AwaitSecondSocket() {
+    Await("a second socket", [&] {
+      const Strings sockets = kubelet::SocketsIn(kubelet_root_ + "/plugins_registry", "");
+      return std::ranges::count_if(sockets, kubelet::IsListening) == 2;
+    });
+  }
+
   void RegisterNew() {
-    Await("a second socket", [&] { return NamesIn(kubelet_root_ + "/plugins_registry").size() == 2; });
+    AwaitSecondSocket();
     Register();
   }
 

@@ -93,7 +93,7 @@ TEST_F(HandoverTest, HealthGoesOnAndTheStandbysStreamStaysOpen) {
   StartOld();
   const sim::HealthWatch old_health(plugin_directory_ + "/dra.sock", "v1");
   LaunchNew();
-  Await("a second socket", [&] { return FilesNamed("-reg.sock").size() == 2; });
+  AwaitSecondSocket();
   const sim::HealthWatch health(kubelet_.Register()->endpoint, "v1");
   Await("three reports", [&] { return health.Reports().size() >= 3; });
   EXPECT_EQ(health.Of(kA770).health, "HEALTHY");
