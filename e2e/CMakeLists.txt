@@ -14,7 +14,7 @@ foreach(file IN LISTS clusters)
   # The longest tests start first.
   set_tests_properties(e2e.${cluster} PROPERTIES COST 100)
 endforeach()
-# A guest keeps more than one core busy, and with less it slows down out of all proportion. So one runs at a time.
+# A node in a guest keeps more than one core busy, and with less it slows down out of all proportion. So one runs at a time.
 set_tests_properties(e2e.real-drivers e2e.real-drivers-stable PROPERTIES COST 300 TIMEOUT 2400 RESOURCE_LOCK guest)
 
 add_e2e_test(demo ${CMAKE_CURRENT_SOURCE_DIR}/demo-test real-node)

@@ -17,6 +17,7 @@ add_dependencies(guest_test kubelet-gpu-plugin)
 
 foreach(kernel stable backports)
   add_e2e_test(kernel-${kernel} ${PROJECT_SOURCE_DIR}/e2e/guest/vm test ${kernel} iommu)
-  set_tests_properties(e2e.kernel-${kernel} PROPERTIES COST 200 RESOURCE_LOCK guest)
+  # A guest without a node needs one core, so both run together once the nodes in guests have ended.
+  set_tests_properties(e2e.kernel-${kernel} PROPERTIES COST 200 DEPENDS "e2e.real-drivers;e2e.real-drivers-stable")
 endforeach()
 add_e2e_test(kernel-no-iommu ${PROJECT_SOURCE_DIR}/e2e/guest/vm test stable no-iommu)
