@@ -12,12 +12,8 @@ slice() {
     spec: ({driver: $driver, pool: {name: "other", generation: 1, resourceSliceCount: 1}} + $placement)}'
 }
 
-# write METHOD PATH BODY: `allowed`, or the reason why not. As a dry run it passes admission and stores nothing.
-write() {
-  curl -sS --max-time 10 --cacert "$NODE_DIR/api.crt" -H "Authorization: Bearer $token" -X "$1" \
-    -H 'Content-Type: application/json' --data "$3" "https://$SERVICE_IP$slices_path$2?dryRun=All" |
-    jq -r 'if .status == "Failure" then "\(.code) \(.message | sub(".*denied request: "; ""))" else "allowed" end'
-}
+# write METHOD PATH BODY
+write() { dry_run "$token" "$1" "$slices_path$2" -H 'Content-Type: application/json' --data "$3"; }
 
 own_node="{\"nodeName\": \"$NODE_NAME\"}"
 elsewhere=$(slice gpu.intel.com '{"nodeName": "node-2"}')

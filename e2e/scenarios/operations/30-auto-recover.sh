@@ -23,12 +23,8 @@ expect_allocatable i915=1
 expect_untouched bystander "$started"
 
 token=$(<"/proc/$(plugin_pid)/root/var/run/secrets/kubernetes.io/serviceaccount/token")
-# dry_delete NAMESPACE POD: `allowed`, or the reason why not.
-dry_delete() {
-  curl -sS --max-time 10 --cacert "$NODE_DIR/api.crt" -H "Authorization: Bearer $token" -X DELETE \
-    "https://$SERVICE_IP/api/v1/namespaces/$1/pods/$2?dryRun=All" |
-    jq -r 'if .status == "Failure" then "\(.code) \(.message | sub(".*denied request: "; ""))" else "allowed" end'
-}
+# dry_delete NAMESPACE POD
+dry_delete() { dry_run "$token" DELETE "/api/v1/namespaces/$1/pods/$2"; }
 pod_manifest elsewhere exclusive | sed 's/^spec:/&\n  nodeSelector: {other: node}/' | apply
 expect "deleting a pod with a claim" allowed dry_delete default bystander
 expect "deleting a pod that is not on its node" "403 the plugin on $NODE_NAME may delete only the pods of that node" \
