@@ -61,8 +61,8 @@ Setter Port(int& port) {
 Setter TimeSpan(Duration& length) {
   return [&length](const std::string& value) {
     absl::Duration parsed;
-    const bool valid =
-        absl::ParseDuration(value, &parsed) && parsed >= absl::ZeroDuration() && parsed <= absl::Hours(24 * 365);
+    const bool valid = absl::ParseDuration(value, &parsed) && parsed >= absl::ZeroDuration() &&
+                       parsed <= absl::FromChrono(kLongestTimeSpan);
     length = absl::ToChronoNanoseconds(parsed);
     return Want(valid, "a length of time up to a year, like 90s or 10m");
   };

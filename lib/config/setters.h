@@ -23,6 +23,7 @@ Setter Ranged(int& number, int low, int high);
 Setter Ranged(double& number, double low, double high);
 // -1 is none.
 Setter Port(int& port);
+inline constexpr Duration kLongestTimeSpan = std::chrono::days(365);
 Setter TimeSpan(Duration& length);
 Setter PciIds(std::vector<uint16_t>& ids);
 Setter Shares(Sharing& sharing, absl::StatusOr<Sharing> (*parse)(absl::string_view));

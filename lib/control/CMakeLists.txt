@@ -1,1 +1,1 @@
-gpu_library(control SOURCES client.cc server.cc DEPS kubelet metrics)
+gpu_library(control SOURCES client.cc server.cc DEPS config kubelet metrics)

@@ -1,12 +1,11 @@
 #include "lib/control/server.h"
 
+#include "lib/config/setters.h"
 #include "lib/kubelet/rpc.h"
 #include "proto/control.grpc.pb.h"
 
 namespace intel_gpu::control {
 namespace {
-
-constexpr Duration kLongestYield = std::chrono::years(1);  // As long as --handover-timeout can be.
 
 void Encode(const PodUses& uses, pb::PodUses& message) {
   for (const PodUse& use : uses) {
@@ -87,7 +86,8 @@ class HandoverService : public pb::Handover::Service {
 
   grpc::Status Yield(grpc::ServerContext* context, const pb::YieldRequest* request,
                      pb::YieldResponse* response) override {
-    const CallContext caller{kubelet::DeadlineOf(*context, kLongestYield),
+    // The caller's --handover-timeout sets the deadline.
+    const CallContext caller{kubelet::DeadlineOf(*context, config::kLongestTimeSpan),
                              [context] { return context->IsCancelled(); }};
     const absl::StatusOr<Yielded> yielded = handlers_.yield(request->restore_limits(), caller);
     if (!yielded.ok()) return {grpc::ABORTED, ValidUtf8(yielded.status().message())};
