@@ -40,6 +40,11 @@ std::set<Uid> SpecSyncer::OutOfDate() const {
   return out_of_date_;
 }
 
+bool SpecSyncer::IsOutOfDate(const Uid& uid) const {
+  const std::scoped_lock lock(mutex_);
+  return out_of_date_.contains(uid);
+}
+
 absl::Status SpecSyncer::SyncNow(const Uid& uid) {
   std::optional<Claim> claim;
   ClaimSpecs::Inputs inputs;

@@ -39,6 +39,7 @@ class SpecSyncer {
   void SyncEach(const std::set<Uid>& uids);
   // The claims whose last Sync has failed.
   std::set<Uid> OutOfDate() const;
+  bool IsOutOfDate(const Uid& uid) const;
   // Rewrites what belongs to no one claim, if it differs. A failure is logged.
   void RefreshCommon();
 

@@ -80,7 +80,7 @@ bool ClaimRecords::LacksRecord(const Claim& claim) {
 }
 
 bool ClaimRecords::NeedsRepair(const Uid& uid) {
-  if (parts_.specs.OutOfDate().contains(uid)) return true;
+  if (parts_.specs.IsOutOfDate(uid)) return true;
   const std::optional<Claim> claim = parts_.state.FindClaim(uid);
   if (!claim || claim->adopted) return false;
   return LacksRecord(*claim) || (claim->phase == Phase::kPrepared && !parts_.claim_specs.Has(uid));
